@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "sim/base/limits.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -66,6 +67,8 @@ int run_program(int argc, const char* const* argv) {
     return stop(ExitCode::bad_input, error.what());
   } catch (const sim::ModelError& error) {
     return stop(ExitCode::mismatch, fmt::format("the model is at fault: {}", error.what()));
+  } catch (const sim::OutOfBudget& limit) {
+    return stop(ExitCode::incomplete, fmt::format("incomplete: {}", limit.what()));
   } catch (const std::bad_alloc&) {
     return stop(ExitCode::incomplete, "out of memory");
   } catch (const std::exception& error) {

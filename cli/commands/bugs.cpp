@@ -7,6 +7,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/run/checker.hpp"
+#include "cli/run/violation.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -105,7 +106,7 @@ class Runner {
 
   Report attempt(const Trial& trial, bool in_full) {
     Report report = check(trial.scenario, options_, trial.file_name);
-    report.save_trace(files_, trial.file_name);
+    save_any_trace(report, files_, trial.file_name);
     say(fmt::format("\n{}: {}\n", styled(Style::bold, trial.title), headline(report)));
     if (!report.reason.empty()) say(wrap("  ", report.reason));
     if (const sim::Failure* failure = report.failure()) {

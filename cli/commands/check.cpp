@@ -5,6 +5,7 @@
 #include "cli/run/barriers.hpp"
 #include "cli/run/checker.hpp"
 #include "cli/run/sweep.hpp"
+#include "cli/run/violation.hpp"
 #include "cli/run/worst_case.hpp"
 
 namespace walsim::cli {
@@ -22,7 +23,7 @@ ExitCode run_check_command(const Arguments& arguments) {
   if (arguments.has(kBarriers)) return check_barriers(variants, arguments, options, files);
   const ExitCode code = run_variants(variants, arguments, [&](const Variant& variant) {
     Report report = check(variant.scenario, options, variant.title());
-    report.save_trace(files, variant.file_name());
+    save_any_trace(report, files, variant.file_name());
     add_worst_cases(report, files, variant.file_name());
     graphs.add_to(report, variant, options);
     return report;

@@ -6,6 +6,7 @@
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/sweep.hpp"
+#include "cli/run/violation.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -81,7 +82,7 @@ ExitCode run_fuzz_command(const Arguments& arguments) {
   OutputFiles files(arguments);
   return run_variants(variants, arguments, [&](const Variant& variant) {
     Report report = fuzz(variant.scenario, options, variant.title());
-    report.save_trace(files, variant.file_name());
+    save_any_trace(report, files, variant.file_name());
     return report;
   });
 }

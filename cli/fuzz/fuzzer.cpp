@@ -6,28 +6,15 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/run/violation.hpp"
 #include "properties/generators/plans.hpp"
 #include "sim/fuzz/counterexample.hpp"
-#include "sim/trace/recorder.hpp"
-#include "sim/trace/tidy.hpp"
 
 namespace walsim::cli {
 namespace {
 
 sim::Ranks alone;
 sim::Ranks* ranks_in_use = &alone;
-
-sim::Trace trace_of(const sim::Counterexample& found, const std::string& scenario) {
-  const sim::Builder build = found.experiment.builder();
-  sim::Trace trace = sim::record_witness(build, found.witness);
-  if (!trace.failure || trace.failure->violation.property != found.property) {
-    throw sim::ModelError(
-        fmt::format("{} is violated, but not while a trace is being made", found.property));
-  }
-  if (!found.witness.loop_start) trace = sim::tidy(build, std::move(trace));
-  sim::label(trace, scenario, found.experiment);
-  return trace;
-}
 
 // The generated settings that differ from the defaults.
 std::string generated_text(const sim::Settings& settings, const sim::SettingNames& open) {
@@ -40,15 +27,18 @@ std::string generated_text(const sim::Settings& settings, const sim::SettingName
   return sim::join(parts, " ");
 }
 
-void report_failure(Report& report, const sim::Cases& cases, const sim::FailedRun& failed,
-                    sim::FunctionRef<bool()> give_up) {
-  const sim::Counterexample found = sim::shrink_run(cases, failed, give_up);
-  report.verdict = Verdict::violated;
-  report.trace = trace_of(found, report.scenario.name);
+void report_failure(Report& report, const sim::Cases& cases, sim::FailedRun failed) {
+  const std::string run = fmt::format("run {} of seed {}", grouped(failed.number + 1), cases.seed);
+  if (!failed.why_no_witness.empty()) {
+    report.scenario.experiment.settings = failed.draft.settings();
+    return report_untraced_violation(report, failed.violation,
+                                     failed.why_no_witness + " while repeating " + run);
+  }
+  const sim::Counterexample found = sim::shrink_run(cases, std::move(failed));
+  report_violation(report, found.experiment, found.violation, found.witness);
   report.scenario.experiment.settings = found.experiment.settings;
   report.more_json.emplace_back("steps_before_shrinking", sim::to_json(found.original_steps));
-  Table rows = {{"found by:", fmt::format("run {} of seed {}, in {} before shrinking",
-                                          grouped(failed.number + 1), cases.seed,
+  Table rows = {{"found by:", fmt::format("{}, in {} before shrinking", run,
                                           counted(found.original_steps, "step"))}};
   const std::string generated = generated_text(found.experiment.settings, cases.open);
   if (!generated.empty()) rows.push_back({"shrunk to:", generated});
@@ -57,6 +47,7 @@ void report_failure(Report& report, const sim::Cases& cases, const sim::FailedRu
 
 void report_pass(Report& report, const sim::Cases& cases, const sim::Coverage& coverage) {
   report.verdict = Verdict::nothing_found;
+  const sim::Overtime overtime;
   sim::System system;
   cases.base.build(system);
   report.bounds = system.bounds();
@@ -94,16 +85,16 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
     line.show(fmt::format("{}, {}  {}", counted(coverage.runs, "run"),
                           counted(coverage.steps, "step"), title));
   };
-  const sim::CampaignResult result = sim::run_campaign(cases, campaign, ranks());
+  const sim::Allowance allowance(campaign.limits());
+  sim::CampaignResult result = sim::run_campaign(cases, campaign, ranks());
 
   Report report{.scenario = scenario, .runs = result.coverage.runs, .seed = options.seed};
   if (ranks().rank() != 0) return report;
   if (result.failure) {
-    line.show(fmt::format("shrinking run {}  {}", grouped(result.failure->number + 1), title));
-    report_failure(report, cases, *result.failure, [&] {
-      return interrupted() || (campaign.max_seconds && stopwatch.seconds() > *campaign.max_seconds);
-    });
-    report.more_json.emplace_back("failing_run", sim::to_json(result.failure->number + 1));
+    const std::uint64_t failing_run = result.failure->number + 1;
+    line.show(fmt::format("shrinking run {}  {}", grouped(failing_run), title));
+    report_failure(report, cases, std::move(*result.failure));
+    report.more_json.emplace_back("failing_run", sim::to_json(failing_run));
   } else if (result.why_incomplete.empty()) {
     report_pass(report, cases, result.coverage);
   } else {

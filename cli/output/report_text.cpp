@@ -42,6 +42,7 @@ std::string processes_text(const sim::System& system) {
 }
 
 std::string violation_figures(const Report& report) {
+  if (!report.trace->is_recorded()) return "a run too long for the budget";
   std::string text = counted(report.trace->steps.size(), "step");
   if (report.shortest)
     text += *report.shortest ? ", the fewest possible" : ", perhaps not the fewest";
@@ -107,7 +108,10 @@ std::string replay_hint(const Report& report) {
 
 void ReportPrinter::print(const std::string& title, const Report& report) {
   std::string text = std::exchange(first_, false) ? "" : "\n";
-  if (every_step_ && report.trace) text += steps_text(*report.trace) + "\n";
+  if (every_step_ && report.trace && report.trace->is_recorded()) {
+    cli::print(std::exchange(text, "\n"));
+    print_steps(*report.trace);
+  }
   text += fmt::format("{}: {}\n", styled(Style::bold, title), headline(report));
   if (!report.reason.empty()) text += wrap("  ", report.reason);
   if (report.failure() != nullptr) {

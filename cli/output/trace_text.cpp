@@ -5,6 +5,7 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/process/event.hpp"
 #include "sim/trace/summary.hpp"
 
@@ -15,6 +16,7 @@ using sim::Effect;
 using sim::Failure;
 
 constexpr std::size_t kMostEvents = 12;
+constexpr std::size_t kStepsPrintedAtOnce = 2000;
 
 std::string in_function(const std::string& function) {
   return function.empty() ? "" : " " + styled(Style::faint, "[" + function + "]");
@@ -121,7 +123,7 @@ std::string step_text(std::size_t number, const sim::TraceStep& step) {
 
 std::string summary_text(const sim::Trace& trace) {
   const Failure& failure = *trace.failure;
-  Table rows = event_rows(trace);
+  Table rows = trace.is_recorded() ? event_rows(trace) : Table();
   for (const sim::TraceStep& wait : failure.waiting) {
     if (!sim::is_stuck(wait, failure)) continue;
     rows.push_back({"", styled(Style::bold, wait.process), wait_text(wait)});
@@ -129,15 +131,21 @@ std::string summary_text(const sim::Trace& trace) {
   return complaint(failure) + (rows.empty() ? "" : "\n" + format_table(rows, 2));
 }
 
-std::string steps_text(const sim::Trace& trace) {
+void print_steps(const sim::Trace& trace) {
   const bool loops = trace.failure && trace.failure->moment == Failure::Moment::loop;
   std::string text;
   for (std::size_t i = 0; i < trace.steps.size(); ++i) {
+    if (i > 0 && i % kStepsPrintedAtOnce == 0) {
+      print(std::exchange(text, {}));
+      const std::string why =
+          interrupted() ? "interrupted" : sim::why_cut_short([] { sim::check_limits(); });
+      if (!why.empty()) return print(fmt::format("The other steps are left out: {}.\n", why));
+    }
     if (loops && i == trace.failure->loop_start)
       text += "From here on, the steps repeat for ever.\n";
     text += step_text(i + 1, trace.steps[i]);
   }
-  return text;
+  print(text);
 }
 
 }  // namespace walsim::cli

@@ -13,6 +13,7 @@
 #include "cli/output/report_text.hpp"
 #include "cli/output/table.hpp"
 #include "cli/run/checker.hpp"
+#include "cli/run/violation.hpp"
 #include "sim/memory/barrier.hpp"
 #include "sim/memory/memory.hpp"
 
@@ -142,7 +143,7 @@ class Survey {
     Report report = check(scenario, options_, variant.title());
     report.scenario.experiment.model = original;
 
-    report.save_trace(files_, variant.file_name());
+    save_any_trace(report, files_, variant.file_name());
     highest_ = std::max(highest_, exit_code(report.verdict));
     if (json_) {
       print_json(report.json().add("barrier", sim::Json{"null"}).add("need", sim::Json{"null"}));
@@ -177,7 +178,7 @@ class Survey {
       highest_ = std::max(highest_, ExitCode::incomplete);
     } else if (report.verdict == Verdict::violated && !need) {
       need = Need::needed;
-      report.save_trace(files_, variant.file_name());
+      save_any_trace(report, files_, variant.file_name());
       failures_ +=
           wrap("", fmt::format("Under {} without \"{}\", {} fails in {}: {}", baseline.model,
                                site.name, report.failure()->violation.property,

@@ -5,11 +5,9 @@
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
-#include "sim/liveness/direct.hpp"
+#include "cli/run/violation.hpp"
 #include "sim/liveness/liveness.hpp"
 #include "sim/memory/relaxed_search.hpp"
-#include "sim/trace/recorder.hpp"
-#include "sim/trace/tidy.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -20,7 +18,6 @@ sim::SearchResult search_with_progress(const Scenario& scenario, sim::SearchOpti
                                        const std::string& title) {
   ProgressLine line;
   bool warned = false;
-  options.interrupted = &interrupted();
   options.on_progress = [&](const sim::Progress& progress) {
     if (!progress.warning.empty() && !std::exchange(warned, true)) {
       line.clear();
@@ -40,21 +37,6 @@ std::vector<std::string> bounds_of(const Scenario& scenario, const sim::SearchOp
     bounds.push_back("at most " + counted(*options.max_preemptions, "preemption"));
   }
   return bounds;
-}
-
-sim::Trace counterexample(const Scenario& scenario, const sim::SearchResult& result) {
-  // What the goals' monitors read has no bearing on a failure.
-  sim::Experiment without_goals = scenario.experiment;
-  without_goals.goals.clear();
-  const sim::Builder build = without_goals.builder();
-  sim::Trace trace = sim::record_witness(build, {result.schedule, result.loop_start});
-  if (!trace.failure || trace.failure->violation.property != result.violation->property) {
-    throw sim::ModelError(fmt::format("{} is violated, but not while a trace is being made",
-                                      result.violation->property));
-  }
-  trace = sim::tidy(build, std::move(trace));
-  sim::label(trace, scenario.name, scenario.experiment);
-  return trace;
 }
 
 std::string never_happened(const std::vector<std::string>& goals) {
@@ -92,12 +74,18 @@ sim::SearchOptions search_options(const Arguments& arguments) {
 Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title) {
   const Stopwatch stopwatch;
   Report report{.scenario = scenario};
-  report.bounds = bounds_of(scenario, options);
-  const sim::SearchResult result = search_with_progress(scenario, std::move(options), title);
+  options.interrupted = &interrupted();
+  const sim::Allowance allowance(options.limits());
+  sim::SearchResult result;
+  const std::string why_not_begun = sim::why_cut_short([&] {
+    report.bounds = bounds_of(scenario, options);
+    result = search_with_progress(scenario, std::move(options), title);
+  });
+  if (!why_not_begun.empty()) result.why_incomplete = why_not_begun;
   report.states = result.states;
   if (result.outcome == sim::Outcome::violated) {
-    report.verdict = Verdict::violated;
-    report.trace = counterexample(scenario, result);
+    report_violation(report, scenario.experiment, *result.violation,
+                     {std::move(result.schedule), result.loop_start});
     report.shortest = result.shortest;
   } else if (result.outcome == sim::Outcome::incomplete) {
     report.reason = result.why_incomplete;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/base/limits.hpp"
 #include "sim/fuzz/guided_run.hpp"
 #include "sim/fuzz/loops.hpp"
 #include "sim/fuzz/random_run.hpp"
@@ -36,12 +37,17 @@ class BatchRunner {
     const Ending ending = finish(run, number);
     if (ending == Ending::out_of_steps && !goes_on_(number)) return std::nullopt;
     count(run, ending);
-    if (ending == Ending::violated || number % kRunsPerRepeat == 0) {
-      if (auto failed = repeat(number, run, ending)) return failed;
+    if (const std::optional<Violation>& violation = run.violation()) {
+      FailedRun failed{number, each.draft, each.plan, *violation, {}};
+      const Overtime overtime;
+      failed.why_no_witness =
+          why_cut_short([&] { failed.witness.schedule = repeat(number, run, ending); });
+      return failed;
     }
+    if (number % kRunsPerRepeat == 0) repeat(number, run, ending);
     std::optional<Loop> loop = find_loop(each.draft.experiment(), each.plan, run);
     if (!loop) return std::nullopt;
-    return FailedRun{number, each.draft, each.plan, loop->property, std::move(loop->witness)};
+    return FailedRun{number, each.draft, each.plan, loop->violation, std::move(loop->witness)};
   }
 
   std::optional<FailedRun> guided(std::uint64_t number) {
@@ -55,8 +61,8 @@ class BatchRunner {
     ++covered_.guided;
     const std::optional<Violation>& violation = run.violation();
     if (!violation) return std::nullopt;
-    return FailedRun{number, Draft(cases_.base, cases_.open), cases_.draw_plan(seed),
-                     violation->property, Witness{run.take_moves()}};
+    return FailedRun{number, Draft(cases_.base, cases_.open), cases_.draw_plan(seed), *violation,
+                     Witness{run.take_moves()}};
   }
 
  private:
@@ -65,22 +71,20 @@ class BatchRunner {
   }
 
   // A failure's moves are only kept the second time, since a run may have millions.
-  std::optional<FailedRun> repeat(std::uint64_t number, const RandomRun& first, Ending ending) {
+  Schedule repeat(std::uint64_t number, const RandomRun& first, Ending ending) {
     const Case each = cases_.make(number);
     RandomRun run(*each.system, each.plan);
     if (ending == Ending::violated) run.keep_moves();
     const Ending again =
         ending == Ending::violated ? run.run(cases_.step_limit(*each.system)) : finish(run, number);
-    if (again == Ending::out_of_steps && !goes_on_(number)) return std::nullopt;
+    if (again == Ending::out_of_steps && ending != Ending::violated && !goes_on_(number)) return {};
     if (again != ending || run.digest() != first.digest() ||
         hash_cells(run.system()) != hash_cells(first.system())) {
       throw ModelError(fmt::format("it is not deterministic: run {} of seed {} went two ways",
                                    number + 1, cases_.seed));
     }
     ++covered_.repeated;
-    const std::optional<Violation>& violation = run.violation();
-    if (!violation) return std::nullopt;
-    return FailedRun{number, each.draft, each.plan, violation->property, {run.take_moves()}};
+    return run.take_moves();
   }
 
   void count(const Execution& run, Ending ending) {

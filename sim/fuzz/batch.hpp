@@ -33,7 +33,8 @@ class Batches {
 };
 
 // Makes the runs in order, up to the first that fails. `goes_on` is asked before each run, and now
-// and then during one. Throws ModelError if a run goes differently the second time.
+// and then during one. Throws ModelError if a run goes differently the second time, and
+// OutOfBudget.
 std::optional<FailedRun> run_batch(const Cases& cases, const Batch& batch, Coverage& covered,
                                    FunctionRef<bool(std::uint64_t run)> goes_on);
 

@@ -7,11 +7,9 @@
 #include <chrono>
 #include <limits>
 #include <mutex>
-#include <system_error>
-#include <thread>
 
+#include "sim/base/threads.hpp"
 #include "sim/fuzz/batch.hpp"
-#include "sim/search/budget.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -19,13 +17,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::uint64_t kNone = std::numeric_limits<std::int64_t>::max();
-constexpr std::uint64_t kRunsPerMemoryCheck = 64;
 constexpr std::chrono::milliseconds kWaveTime{150};
 
-// The limits that can end a campaign, and what each is called.
-enum Limit : std::uint8_t { kInterrupt, kTime, kMemory };
+// By Limit.
 constexpr std::array kLimitTexts = {"interrupted", "the time limit was reached",
-                                    "the memory limit was reached"};
+                                    "the memory limit was reached",
+                                    "a limit of the engine was reached"};
 
 // Batches are dealt out in waves, between which all threads and ranks agree on what was found. They
 // are counted within the shard. A wave that went past a failure is run again up to it, so that no
@@ -36,17 +33,37 @@ class Campaign {
       : cases_(cases),
         options_(options),
         ranks_(ranks),
-        batches_(cases, options.runs),
-        most_bytes_(options.max_memory_bytes.value_or(resident_bytes() + available_bytes())) {}
+        allowance_(options.limits()),
+        batches_(batches_within_limits()) {}
 
   CampaignResult run() {
     CampaignResult result{no_coverage(), std::nullopt, ""};
     const std::uint64_t singles = shards_part_of(batches_.singles());
     if (run_waves(0, singles, result)) run_waves(singles, shards_part_of(batches_.count()), result);
+    if (singles == 0 && limit_ != kNone) result.why_incomplete = kLimitTexts.at(limit_);
     return result;
   }
 
  private:
+  // A rank that meets a limit here must still join the others in the first wave, which is the same
+  // however the later runs are batched.
+  Batches batches_within_limits() {
+    Batches batches(cases_, std::min(options_.runs, kRunsBeforeGuidance));
+    noting_limits([&] { batches = Batches(cases_, options_.runs); });
+    return batches;
+  }
+
+  void noting_limits(FunctionRef<void()> work) {
+    try {
+      check_limits();
+      work();
+    } catch (const OutOfBudget& met) {
+      limit_ = static_cast<std::uint64_t>(met.limit);
+    } catch (const std::bad_alloc&) {
+      limit_ = static_cast<std::uint64_t>(Limit::memory);
+    }
+  }
+
   [[nodiscard]] Coverage no_coverage() const { return Coverage(cases_.base.goals.size()); }
 
   [[nodiscard]] std::uint64_t shards_part_of(std::uint64_t batches) const {
@@ -87,21 +104,12 @@ class Campaign {
   Coverage run_wave(std::uint64_t first, std::uint64_t end) {
     next_ = first + ranks_.rank();
     Coverage total = no_coverage();
-    const auto work = [&] {
+    in_parallel(std::min<std::uint64_t>(options_.threads, end - first), [&](std::size_t) {
+      const Allowance::Share share(allowance_);
       const Coverage own = take_batches(end);
       const std::lock_guard lock(mutex_);
       total += own;
-    };
-    std::vector<std::jthread> others;
-    try {
-      while (others.size() + 1 < std::min<std::uint64_t>(options_.threads, end - first)) {
-        others.emplace_back(work);
-      }
-    } catch (const std::system_error&) {
-      // Fewer threads come to the same result.
-    }
-    work();
-    others.clear();
+    });
     return total;
   }
 
@@ -113,12 +121,14 @@ class Campaign {
       std::optional<FailedRun> failed;
       bool threw = false;
       try {
-        failed = run_batch(cases_, batch(nth), covered, [&](std::uint64_t /*run*/) {
-          return nth <= failure_ && !meets_limit(covered.runs);
+        noting_limits([&] {
+          failed = run_batch(cases_, batch(nth), covered, [&](std::uint64_t /*run*/) {
+            return nth <= failure_ && limit_ == kNone;
+          });
         });
       } catch (...) {
-        threw =
-            true;  // failed_run_in() raises it again, on every rank, unless an earlier run fails
+        // failed_run_in() raises it again, on every rank, unless an earlier run fails.
+        threw = true;
       }
       const std::lock_guard lock(mutex_);
       latest_ = std::max(latest_, nth);
@@ -128,16 +138,9 @@ class Campaign {
     }
   }
 
-  bool meets_limit(std::uint64_t runs_in_wave) {
-    const std::chrono::duration<double> spent = Clock::now() - start_;
-    if (runs_in_wave % kRunsPerMemoryCheck == 0 && resident_bytes() > most_bytes_) limit_ = kMemory;
-    if (options_.max_seconds && spent.count() > *options_.max_seconds) limit_ = kTime;
-    if (options_.interrupted != nullptr && *options_.interrupted) limit_ = kInterrupt;
-    return limit_ != kNone;
-  }
-
   FailedRun failed_run_in(std::uint64_t nth) {
     if (nth == failure_ && failed_run_) return std::move(*failed_run_);
+    const Overtime overtime;
     Coverage ignored = no_coverage();
     if (auto failed = run_batch(cases_, batch(nth), ignored, [](std::uint64_t) { return true; })) {
       return std::move(*failed);
@@ -158,11 +161,10 @@ class Campaign {
   const Cases& cases_;
   const CampaignOptions& options_;
   Ranks& ranks_;
-  const Clock::time_point start_ = Clock::now();
-  const Batches batches_;
-  const std::uint64_t most_bytes_;
-  std::atomic<std::uint64_t> next_ = 0;
+  const Allowance allowance_;
   std::atomic<std::uint64_t> limit_ = kNone;
+  const Batches batches_;
+  std::atomic<std::uint64_t> next_ = 0;
   std::mutex mutex_;  // for changing the rest
   std::atomic<std::uint64_t> failure_ = kNone;
   std::optional<FailedRun> failed_run_;

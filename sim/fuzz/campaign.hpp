@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 
+#include "sim/base/limits.hpp"
 #include "sim/fuzz/cases.hpp"
 #include "sim/fuzz/coverage.hpp"
 
@@ -36,6 +37,8 @@ struct Shard {
 };
 
 struct CampaignOptions {
+  [[nodiscard]] Limits limits() const { return {max_seconds, max_memory_bytes, interrupted}; }
+
   std::uint64_t runs = 0;  // of all shards together
   Shard shard{};
   unsigned threads = 1;

@@ -26,8 +26,9 @@ struct FailedRun {
   std::uint64_t number = 0;
   Draft draft;
   Plan plan;
-  std::string property;
+  Violation violation;
   Witness witness;
+  std::string why_no_witness{};  // the limit that keeping the run's moves met, if it met one
 };
 
 struct Cases {

@@ -33,22 +33,26 @@ std::vector<std::string> process_names(const System& system) {
 
 class Shrinker {
  public:
-  Shrinker(const Cases& cases, const FailedRun& failed, FunctionRef<bool()> give_up)
+  Shrinker(const Cases& cases, FailedRun failed)
       : cases_(cases),
-        give_up_(give_up),
         draft_(without_goals(failed.draft.experiment()), cases.open),
         seeds_(failed.plan.seed),
         plan_(failed.plan),
-        names_(process_names(*try_building(draft_.experiment()))),
-        property_(failed.property),
-        best_(failed.witness) {}
+        violation_(std::move(failed.violation)),
+        best_(std::move(failed.witness)) {}
 
   Counterexample run() {
     const std::uint64_t original_steps = best_.schedule.size();
     within(kEffortOnSettings, [&] {
-      do {
+      {
+        // This gains the most, and often makes the difference between a trace and none.
+        const Overtime overtime;
+        names_ = process_names(*try_building(draft_.experiment()));
         if (!is_loop()) drop_processes();
-      } while (simplify_settings());
+      }
+      while (simplify_settings()) {
+        if (!is_loop()) drop_processes();
+      }
     });
     within(kEffortOnOtherPlans, [&] { try_other_plans(); });
     within(kEffortOnSchedule, [&] {
@@ -57,7 +61,7 @@ class Shrinker {
       cut_tails();
       shrink(best_.schedule, [&](const Schedule& candidate) { return retry(candidate); });
     });
-    return {draft_.experiment(), property_, best_, original_steps};
+    return {draft_.experiment(), violation_, std::move(best_), original_steps};
   }
 
  private:
@@ -72,14 +76,15 @@ class Shrinker {
   void within(std::int64_t effort, FunctionRef<void()> work) {
     effort_left_ = effort;
     try {
-      work();
+      if (!met_limit_) met_limit_ = !why_cut_short(work).empty();
     } catch (const OutOfEffort&) {
       // What has been reached stands.
     }
   }
 
   std::unique_ptr<System> build(const Draft& draft) {
-    if (effort_left_ <= 0 || (give_up_ && give_up_())) throw OutOfEffort{};
+    if (effort_left_ <= 0) throw OutOfEffort{};
+    check_limits();
     std::unique_ptr<System> system = try_building(draft.experiment());
     if (system) {
       effort_left_ -=
@@ -90,7 +95,7 @@ class Shrinker {
 
   std::optional<Schedule> moves_if_failed(LoggedExecution& run) {
     effort_left_ -= static_cast<std::int64_t>(run.steps());
-    if (!run.violation() || run.violation()->property != property_) return std::nullopt;
+    if (!run.violation() || run.violation()->property != violation_.property) return std::nullopt;
     return run.take_moves();
   }
 
@@ -102,7 +107,7 @@ class Shrinker {
     run.start();
     follow(run, schedule);
     const std::uint64_t most_steps = 2 * best_.schedule.size();
-    if (to_the_end || property_ == system->deadlock_property()) {
+    if (to_the_end || violation_.property == system->deadlock_property()) {
       finish_fairly(run, most_steps);
     } else if (!run.violation() && fails_at_rest_) {
       come_to_rest(run, most_steps);
@@ -125,7 +130,7 @@ class Shrinker {
     if (!is_loop()) return as_witness(moves_if_failed(run));
     effort_left_ -= kEffortOnOneLoop + static_cast<std::int64_t>(run.steps());
     std::optional<Loop> loop = find_loop(draft.experiment(), plan, run);
-    if (!loop || loop->property != property_) return std::nullopt;
+    if (!loop || loop->violation.property != violation_.property) return std::nullopt;
     return std::move(loop->witness);
   }
 
@@ -234,22 +239,21 @@ class Shrinker {
   static constexpr auto kNobody = static_cast<ProcessId>(~std::uint32_t{0});
 
   const Cases& cases_;
-  FunctionRef<bool()> give_up_;
   Draft draft_;
   Random seeds_;
   Plan plan_;
   std::vector<std::string> names_;
-  std::string property_;
+  Violation violation_;
   Witness best_;
   bool fails_at_rest_ = false;
+  bool met_limit_ = false;
   std::int64_t effort_left_ = 0;
 };
 
 }  // namespace
 
-Counterexample shrink_run(const Cases& cases, const FailedRun& failed,
-                          FunctionRef<bool()> give_up) {
-  return Shrinker(cases, failed, give_up).run();
+Counterexample shrink_run(const Cases& cases, FailedRun failed) {
+  return Shrinker(cases, std::move(failed)).run();
 }
 
 }  // namespace walsim::sim

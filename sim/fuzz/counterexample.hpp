@@ -1,8 +1,6 @@
 // From a run that failed to the simplest settings and schedule that still do.
 #pragma once
 
-#include <string>
-
 #include "sim/fuzz/cases.hpp"
 #include "sim/liveness/direct.hpp"
 
@@ -10,13 +8,13 @@ namespace walsim::sim {
 
 struct Counterexample {
   Experiment experiment;  // with no goals
-  std::string property;
-  Witness witness;  // ends in the failing step, at rest, or with one round of a loop
+  Violation violation;    // of the run before it was shrunk
+  Witness witness;        // ends in the failing step, at rest, or with one round of a loop
   std::uint64_t original_steps = 0;
 };
 
-// The effort is bounded by a count of steps, so every machine gets the same result, unless
-// `give_up` ends it sooner.
-Counterexample shrink_run(const Cases& cases, const FailedRun& failed, FunctionRef<bool()> give_up);
+// The effort is bounded by a count of steps, so every machine gets the same result, unless a limit
+// ends it sooner.
+Counterexample shrink_run(const Cases& cases, FailedRun failed);
 
 }  // namespace walsim::sim

@@ -33,7 +33,7 @@ std::optional<Loop> find_loop(const Experiment& experiment, const Plan& plan,
       stumble_on_loop(build, first_moves(build, plan, count), random, kStepsToMeetLoop);
   if (!witness) return std::nullopt;
   const Violation violation = confirm_witness(build, *witness).value();
-  return Loop{violation.property, std::move(*witness)};
+  return Loop{violation, std::move(*witness)};
 }
 
 }  // namespace walsim::sim

@@ -16,7 +16,7 @@ namespace walsim::sim {
 inline constexpr std::size_t kStepsToMeetLoop = 500;
 
 struct Loop {
-  std::string property;
+  Violation violation;
   Witness witness;
 };
 

@@ -176,6 +176,7 @@ class Analysis {
     walk.insert(walk.end(), lasso.loop.begin(), lasso.loop.end());
     Witness witness{schedule_along(walk)};
     if (!lasso.loop.empty()) witness.loop_start = prefix_.size() + lasso.prefix.size();
+    const Overtime overtime;
     result.violation = confirm_witness(build_, witness);
     if (!result.violation) {
       throw ModelError(property + " is violated on the automata, but not by the real processes");
@@ -200,7 +201,9 @@ class Analysis {
 // A run that violates a safety property may use up a bound's limit on the way.
 void prefer_earlier_breach(const Builder& build, SearchResult& result) {
   Witness witness{result.schedule};
-  const std::optional<Violation> first = confirm_witness(build, witness);
+  const Overtime overtime;
+  std::optional<Violation> first;
+  why_cut_short([&] { first = confirm_witness(build, witness); });
   if (!first || first->property == result.violation->property) return;
   result.violation = first;
   result.schedule = std::move(witness.schedule);
@@ -247,23 +250,19 @@ SearchResult search_with_liveness(const Builder& build, const SearchOptions& opt
   if (result.outcome != Outcome::holds) return result;
   if (!options.prefix.empty()) refuse_start_within_bound(build, options.prefix);
 
-  const auto give_up = [&](std::string_view why) {
-    result.outcome = Outcome::incomplete;
-    result.why_incomplete = fmt::format(
-        "no other property is violated, but judging {} takes a graph of every state, and {}; try "
-        "fewer processes, or check only the other properties",
-        properties, why);
-  };
-  try {
+  const std::string why = why_cut_short([&] {
     malloc_trim(0);
     budget.enter("building the graph of states", [&] { return result.states; });
     budget.make_room(static_cast<std::uint64_t>(std::min<StateCount>(result.states, 1ULL << 50U)) *
                      StateGraph::kBytesPerState);
     Analysis(build, options, budget).run(result);
-  } catch (const OutOfBudget& limit) {
-    give_up(limit.what());
-  } catch (const std::bad_alloc&) {
-    give_up("the system refused more memory");
+  });
+  if (!why.empty()) {
+    result.outcome = Outcome::incomplete;
+    result.why_incomplete = fmt::format(
+        "no other property is violated, but judging {} takes a graph of every state, and {}; try "
+        "fewer processes, or check only the other properties",
+        properties, why);
   }
   result.memory_bytes = std::max(result.memory_bytes, budget.peak_bytes());
   return result;

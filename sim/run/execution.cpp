@@ -4,11 +4,18 @@
 
 #include <algorithm>
 
+#include "sim/base/limits.hpp"
 #include "sim/base/text.hpp"
 #include "sim/process/cell.hpp"
 #include "sim/run/judge.hpp"
 
 namespace walsim::sim {
+namespace {
+
+constexpr std::uint64_t kStepsBetweenChecks = 256;
+constexpr std::size_t kStartsBetweenChecks = 64;
+
+}  // namespace
 
 Execution::Execution(System& system)
     : system_(system), parked_(system.processes().size()), goal_counts_(system.goals().size()) {}
@@ -20,8 +27,14 @@ void Execution::start() {
     judge_ = std::make_unique<Judge>(*this, *liveness);
   }
   for (const ProcessId id : system_.processes()) {
+    if (index(id) % kStartsBetweenChecks == 0) check_limits();
     processes_.push_back(std::make_unique<Process>(system_, id, *this));
   }
+}
+
+void Execution::check_limits_now() {
+  check_limits();
+  next_check_ = steps_ + kStepsBetweenChecks;
 }
 
 void Execution::judge_before(ProcessId id) { judge_->before_step(id); }

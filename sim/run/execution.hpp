@@ -15,7 +15,8 @@ namespace walsim::sim {
 class Judge;
 struct Breach;
 
-// A subclass can watch every access (a trace recorder), answer choices or keep a clock.
+// A subclass can watch every access (a trace recorder), answer choices or keep a clock. Between
+// steps, it throws OutOfBudget once the run has met a limit.
 class Execution : public Host {
  public:
   // `system` must be as it was built. Call start() before anything else.
@@ -33,6 +34,7 @@ class Execution : public Host {
   Readiness step(ProcessId id, std::span<const std::uint32_t> choices = {}) {
     const Readiness how = readiness(id);
     if (how != Readiness::ready && how != Readiness::timeout) return how;
+    mind_limits();
     choices_ = choices;
     begin_step(id, how);
     process(id).advance(how);
@@ -82,6 +84,7 @@ class Execution : public Host {
   void take_steps(ProcessId id, Readiness how, const Next& next) {
     choices_ = {};
     for (; how != Readiness::blocked; how = next()) {
+      mind_limits();
       bool is_over = false;
       const auto go_on = [&] {
         if (!restarts_.empty()) return Readiness::blocked;  // which may free this very stack
@@ -103,6 +106,11 @@ class Execution : public Host {
   virtual void after_step(ProcessId /*id*/) {}
 
  private:
+  // Not from a process's stack, where model code could catch what it throws.
+  void mind_limits() {
+    if (steps_ >= next_check_) check_limits_now();
+  }
+
   void begin_step(ProcessId id, Readiness how) {
     parked_[index(id)] = false;
     ++steps_;
@@ -116,6 +124,7 @@ class Execution : public Host {
     after_step(id);
   }
 
+  void check_limits_now();
   void judge_before(ProcessId id);
   void judge_after(ProcessId id);
   void restart_victims();
@@ -135,6 +144,7 @@ class Execution : public Host {
   std::optional<Violation> violation_;
   ProcessId violator_{};
   std::uint64_t steps_ = 0;
+  std::uint64_t next_check_ = 0;
 };
 
 }  // namespace walsim::sim

@@ -1,27 +1,17 @@
 // A search's limits on time and memory, and its reports of progress.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <string>
 
+#include "sim/base/limits.hpp"
+#include "sim/base/memory_use.hpp"
 #include "sim/search/search.hpp"
 
 namespace walsim::sim {
 
-// Ends a search early. The message says which limit it met.
-struct OutOfBudget : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-std::uint64_t resident_bytes();
-
-// What this process could still take, within the limits of the machine and of its control groups.
-std::uint64_t available_bytes();
-
-// For the thread that runs the search.
+// For the thread that runs the search, which it puts under the limits in `options`.
 class Budget : Pinned {
  public:
   explicit Budget(const SearchOptions& options);
@@ -36,7 +26,7 @@ class Budget : Pinned {
 
   // Throws OutOfBudget unless `bytes` more would fit.
   void make_room(std::uint64_t bytes);
-  [[noreturn]] void run_out_of_memory() const;
+  [[noreturn]] void run_out_of_memory() const { allowance_.give_up(Limit::memory); }
 
   // Names what the search is doing, and how to learn its count so far. `count` may be empty.
   void enter(std::string phase, std::function<StateCount()> count = {});
@@ -47,10 +37,10 @@ class Budget : Pinned {
   // How much of the search is done, from 0 to 1, where it can tell.
   void estimate(double done) { done_ = done; }
 
-  [[nodiscard]] bool is_interrupted() const;
+  [[nodiscard]] bool is_interrupted() const { return limit_met() == Limit::interrupt; }
   [[nodiscard]] double done() const { return done_; }
-  [[nodiscard]] double seconds() const;
-  [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
+  [[nodiscard]] double seconds() const { return allowance_.seconds(); }
+  [[nodiscard]] std::uint64_t most_bytes() const { return allowance_.most_bytes(); }
   [[nodiscard]] double share_of_memory() const;
   [[nodiscard]] std::uint64_t peak_bytes();
 
@@ -61,12 +51,10 @@ class Budget : Pinned {
   [[nodiscard]] std::string forecast(double now) const;
 
   const SearchOptions& options_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Allowance allowance_;
   std::uint64_t resident_ = resident_bytes();
   std::uint64_t peak_ = resident_;
-  std::uint64_t most_bytes_;
   std::uint32_t ticks_ = 0;
-  double next_measurement_ = 0;
   double next_report_ = 0;
   double next_count_ = 0;
   double done_ = 0;

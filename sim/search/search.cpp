@@ -42,16 +42,17 @@ class Search {
         start_(space_.initial()) {}
 
   SearchResult run() {
-    try {
-      explore();
+    result_.why_incomplete = why_cut_short([&] {
+      try {
+        explore();
+      } catch (const NotAlike&) {
+        check_limits();  // whatever ends a test of likeness comes out as this
+        throw;
+      }
       budget_.enter("auditing the automata");
       audit_merges(automata_, budget_);
       result_.outcome = Outcome::holds;
-    } catch (const OutOfBudget& limit) {
-      result_.why_incomplete = limit.what();
-    } catch (const std::bad_alloc&) {
-      result_.why_incomplete = "the system refused more memory";
-    }
+    });
     if (finding_) {
       report(*finding_);
     } else if (result_.outcome == Outcome::holds) {
@@ -146,6 +147,7 @@ class Search {
     if (!violated) return true;
     violated_without_trace_ = *violated;
     budget_.enter("tracing the violation");
+    const Overtime overtime;
     finding_ = sets.walk_back();
     return finding_.has_value();
   }
@@ -172,10 +174,16 @@ class Search {
 
   void report(Finding finding) {
     finding.path.insert(finding.path.begin(), prefix_.begin(), prefix_.end());
-    result_.violation = confirm(build_, automata_, finding);
+    const Overtime overtime;
+    result_.why_incomplete =
+        why_cut_short([&] { result_.violation = confirm(build_, automata_, finding); });
+    if (!result_.violation) {
+      result_.outcome = Outcome::incomplete;
+      result_.why_incomplete += " while confirming a violation of " + finding.property;
+      return;
+    }
     result_.schedule = schedule_of(finding.path);
     result_.outcome = Outcome::violated;
-    result_.why_incomplete.clear();
   }
 
   const Builder& build_;
@@ -197,15 +205,18 @@ SearchResult search(const Builder& build, const SearchOptions& options) {
   if (options.max_preemptions && options.strategy == Strategy::sets) {
     throw InputError("the search by sets cannot bound preemptions; use the breadth-first search");
   }
-  // What an earlier search has freed must not count against this one's budget.
-  malloc_trim(0);
   Budget budget(options);
-  try {
-    return Search(build, options, budget, options.reduce).run();
-  } catch (const NotAlike&) {
-    budget.on_trouble({});
-    return Search(build, options, budget, false).run();
-  }
+  SearchResult result;
+  const std::string why_not_begun = why_cut_short([&] {
+    try {
+      result = Search(build, options, budget, options.reduce).run();
+    } catch (const NotAlike&) {
+      budget.on_trouble({});
+      result = Search(build, options, budget, false).run();
+    }
+  });
+  if (!why_not_begun.empty()) result.why_incomplete = why_not_begun;
+  return result;
 }
 
 }  // namespace walsim::sim

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/limits.hpp"
 #include "sim/process/system.hpp"
 #include "sim/run/schedule.hpp"
 
@@ -26,6 +27,8 @@ struct Progress {
 };
 
 struct SearchOptions {
+  [[nodiscard]] Limits limits() const { return {max_seconds, max_memory_bytes, interrupted}; }
+
   Strategy strategy = Strategy::automatic;
   bool reduce = true;
   unsigned threads = 1;

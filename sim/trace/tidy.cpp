@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/base/limits.hpp"
 #include "sim/trace/causality.hpp"
 #include "sim/trace/recorder.hpp"
 
@@ -40,6 +41,7 @@ class Regrouping {
     Schedule reversed;
     for (ProcessId id = moves_.back().process; reversed.size() < moves_.size();
          id = longest_turn()) {
+      check_limits();
       for (const std::size_t step : take_turn(id)) reversed.push_back(moves_[step]);
     }
     return {reversed.rbegin(), reversed.rend()};
@@ -89,6 +91,7 @@ Schedule lengthen_turns(const Trace& trace) {
   Schedule schedule;
   for (std::size_t first = 0; first < moves.size(); ++first) {
     if (taken[first]) continue;
+    check_limits();
     for (std::size_t step = first; step < moves.size(); ++step) {
       if (moves[step].process != moves[first].process) continue;
       if (!std::all_of(causes[step].begin(), causes[step].end(), is_taken)) break;
@@ -118,6 +121,7 @@ class TurnJoiner {
  private:
   // Moves a turn down to its process's next one, or that one up.
   bool join_with_next(std::size_t turn) {
+    check_limits();
     const std::vector<std::size_t> starts = turn_starts(best_);
     for (std::size_t next = turn + 1; next + 1 < starts.size(); ++next) {
       if (best_[starts[next]].process != best_[starts[turn]].process) continue;
@@ -171,13 +175,16 @@ Trace tidy(const Builder& build, Trace trace) {
   if (trace.steps.empty() || !trace.failure || trace.failure->moment == Failure::Moment::loop) {
     return trace;
   }
-  adopt_if_better(build, Regrouping(trace).schedule(), trace);
-  // At rest, another final state might be one that a timer gets out of, which one run cannot tell.
-  if (trace.failure->moment == Failure::Moment::step) {
-    adopt_if_better(build, TurnJoiner(build, trace).schedule(), trace);
+  why_cut_short([&] {
     adopt_if_better(build, Regrouping(trace).schedule(), trace);
-  }
-  adopt_if_better(build, lengthen_turns(trace), trace);
+    // At rest, another final state might be one that a timer gets out of, which one run cannot
+    // tell.
+    if (trace.failure->moment == Failure::Moment::step) {
+      adopt_if_better(build, TurnJoiner(build, trace).schedule(), trace);
+      adopt_if_better(build, Regrouping(trace).schedule(), trace);
+    }
+    adopt_if_better(build, lengthen_turns(trace), trace);
+  });
   return trace;
 }
 

@@ -7,7 +7,7 @@
 namespace walsim::sim {
 
 // The same failure with fewer switches between processes, and with no more steps. Every change is
-// confirmed by running it. The result has no label.
+// confirmed by running it. A limit ends the work where it is. The result has no label.
 Trace tidy(const Builder& build, Trace trace);
 
 }  // namespace walsim::sim

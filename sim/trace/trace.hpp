@@ -77,6 +77,9 @@ struct Failure {
 };
 
 struct Trace {
+  // False if it holds only the violation, because the budget did not allow more.
+  [[nodiscard]] bool is_recorded() const { return !processes.empty(); }
+
   std::string scenario;
   std::string model;
   std::vector<std::pair<std::string, SettingValue>> settings;

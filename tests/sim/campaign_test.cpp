@@ -104,13 +104,13 @@ TEST(Campaign, ShardsAddUpToTheWhole) {
 
 TEST(Campaign, ShrinksSettingsAndScheduleButNotWhatIsFixed) {
   Cases cases = race("on");
-  Counterexample found = shrink_run(cases, campaign(cases, {.runs = 5000}).failure.value(), {});
+  Counterexample found = shrink_run(cases, campaign(cases, {.runs = 5000}).failure.value());
   EXPECT_EQ(found.experiment.settings.number("workers"), 1);
   EXPECT_EQ(found.witness.schedule, (Schedule{{ProcessId{0}}, {ProcessId{1}, {1}}}));
 
   cases = race("on", {"lead_in"});
   cases.base.settings.set("lead_in", "5");
-  found = shrink_run(cases, campaign(cases, {.runs = 5000}).failure.value(), {});
+  found = shrink_run(cases, campaign(cases, {.runs = 5000}).failure.value());
   EXPECT_EQ(found.experiment.settings.number("lead_in"), 5);
   EXPECT_EQ(found.witness.schedule.size(), 7U);
 }
@@ -174,7 +174,7 @@ TEST(Campaign, FindsALoopThatEveryRunLeavesAgain) {
   cases.base.model = &corridor;
   const CampaignResult result = campaign(cases, {.runs = 1000});
   EXPECT_EQ(result.coverage.cut_short, 0U);
-  Counterexample found = shrink_run(cases, result.failure.value(), {});
+  Counterexample found = shrink_run(cases, result.failure.value());
   EXPECT_TRUE(found.witness.loop_start);
   EXPECT_EQ(confirm_witness(cases.base.builder(), found.witness).value().property, "comes-to-rest");
 }

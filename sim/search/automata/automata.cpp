@@ -3,14 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/limits.hpp"
+#include "sim/search/automata/endless_loop.hpp"
 
 namespace walsim::sim {
 namespace {
 
 constexpr std::size_t kMostWaiting = 64;
 constexpr std::size_t kMostNodes = 4'000'000;
+
+// A history is examined for an endless loop when it outgrows this, and whenever it has doubled.
+constexpr std::uint32_t kSuspectDepth = 10'000;
+constexpr std::size_t kStepsBetweenChecks = 256;
 
 // Finds the answers to choose() that lead to a part of `tree` that is missing.
 bool find_gap(const Decision* tree, CellValues values, std::vector<Code>& choices) {
@@ -38,6 +45,7 @@ Automata::Automata(const Builder& build) {
   depths_.resize(nodes_.size());
   goals_reached_.resize(system_.goals().size());
   for (const ProcessId id : system_.processes()) {
+    check_limits();
     auto run = std::make_unique<SoloRun>(system_, id);
     for (const GoalId goal : run->latest().goals) goals_reached_[index(goal)] = true;
     if (!first_failure_) first_failure_ = run->latest().violation;
@@ -83,6 +91,7 @@ const Edge& Automata::edge_for(ProcessId id, NodeId node, Question question, Cel
 
 void Automata::learn_edge(ProcessId id, NodeId from, Question question, CellValues values,
                           std::span<const Code> choices) {
+  check_limits();
   auto run = resume_at(id, from);
   Edge& edge =
       edges_.emplace_back(Edge{run->answer(question, values, choices), id, from, from, question});
@@ -98,22 +107,41 @@ void Automata::learn_edge(ProcessId id, NodeId from, Question question, CellValu
 NodeId Automata::find_or_add_node(ProcessId id, const SoloRun& run, const Edge* origin) {
   std::vector<Node>& nodes = nodes_[index(id)];
   const Behaviour& seen = run.latest();
-  const auto [entry, is_new] = by_key_[index(id)].try_emplace(seen.next_key, nodes.size());
-  if (!is_new) return entry->second;
+  const auto known = by_key_[index(id)].find(seen.next_key);
+  if (known != by_key_[index(id)].end()) return known->second;
   const std::uint32_t depth = origin == nullptr ? 0 : nodes[origin->from].depth + 1;
-  if (depth > kDeepestNode || nodes.size() == kMostNodes) {
-    throw ModelError(fmt::format(
-        "the histories of {} never merge: after {} steps it is still in a new state, at {}. Every "
-        "unbounded loop needs a sim::at() at its head, and no counter may grow without limit",
-        system_.name(id), depth, describe_step(run.process())));
+  const bool has_doubled = depth > depths_[index(id)] && depth % kSuspectDepth == 1 &&
+                           std::has_single_bit(depth / kSuspectDepth);
+  if (has_doubled || nodes.size() == kMostNodes) refuse_endless_loop(*origin);
+  if (nodes.size() == kMostNodes) {
+    throw OutOfBudget(fmt::format(
+        "{} has reached the engine's limit of {} states for one process, at {}. Either it has too "
+        "much work, or a counter grows without limit",
+        system_.name(id), kMostNodes, describe_step(run.process())));
   }
+  by_key_[index(id)].emplace(seen.next_key, nodes.size());
   depths_[index(id)] = std::max(depths_[index(id)], depth);
   nodes.push_back({.idle = seen.next_is_idle,
                    .has_check = seen.next_has_check,
                    .depth = depth,
                    .origin = origin,
                    .key = seen.next_key});
-  return entry->second;
+  return static_cast<NodeId>(nodes.size() - 1);
+}
+
+void Automata::refuse_endless_loop(const Edge& latest) {
+  Path path = history(latest.process, latest.from);
+  path.push_back(&latest);
+  for (const bool by_values : {true, false}) {
+    const auto run = run_to(latest.process, latest.from);
+    run->retraces(latest);
+    if (!loops_endlessly(*run, path, by_values)) continue;
+    throw ModelError(fmt::format(
+        "the histories of {} never merge: after {} steps on the same values it is still in a new "
+        "state, at {}. Every unbounded loop needs a sim::at() at its head, and no counter may grow "
+        "without limit",
+        system_.name(latest.process), kStepsOfEndlessLoop, describe_step(run->process())));
+  }
 }
 
 void Automata::add_to_tree(const Edge& edge) {
@@ -149,7 +177,9 @@ Path Automata::history(ProcessId id, NodeId node) const {
 
 std::unique_ptr<SoloRun> Automata::run_to(ProcessId id, NodeId node) {
   auto run = std::make_unique<SoloRun>(system_, id);
+  std::size_t steps = 0;
   for (const Edge* edge : history(id, node)) {
+    if (++steps % kStepsBetweenChecks == 0) check_limits();
     if (!run->retraces(*edge)) not_deterministic(id, describe_step(run->process()));
   }
   if (run->process().key() != this->node(id, node).key) {

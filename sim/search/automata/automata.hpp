@@ -12,11 +12,9 @@
 namespace walsim::sim {
 
 // Only the thread that created it may learn. While it does not, any thread may use const members.
+// Whatever runs a process may throw OutOfBudget.
 class Automata : Pinned {
  public:
-  // A process that needs more steps than this to reach a node is taken never to merge.
-  static constexpr std::uint32_t kDeepestNode = 10'000;
-
   explicit Automata(const Builder& build);
   ~Automata();
 
@@ -64,6 +62,7 @@ class Automata : Pinned {
   void learn_edge(ProcessId id, NodeId from, Question question, CellValues values,
                   std::span<const Code> choices);
   NodeId find_or_add_node(ProcessId id, const SoloRun& run, const Edge* origin);
+  void refuse_endless_loop(const Edge& latest);
   void add_to_tree(const Edge& edge);
   std::unique_ptr<SoloRun> resume_at(ProcessId id, NodeId node);
   void leave_waiting(Waiting waiting);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <future>
 #include <tuple>
 
 #include "sim/search/packing.hpp"
@@ -262,26 +261,22 @@ void BreadthFirst::expand_in_parallel(BlockIds level) {
 // Returns when the level is done or the table is full. Only this thread looks at the budget.
 void BreadthFirst::share_out(const BlockIds& level, std::atomic<std::size_t>& taken) {
   std::atomic<bool> stop = false;
-  const auto work = [&](Worker& worker) {
+  const auto work = [&](std::size_t number) {
+    Worker& worker = workers_[number];
     try {
       for (std::size_t i = 0; !stop && (i = taken++) < level.size();) {
         if (!worker.expand(level[i], false)) {
           worker.postponed.push_back(level[i]);
           stop = true;
         }
-        if (&worker == workers_.data()) budget_.check();
+        if (number == 0) budget_.check();
       }
     } catch (...) {
       stop = true;
       throw;
     }
   };
-  std::vector<std::future<void>> others;
-  for (std::size_t i = 1; i < std::min(workers_.size(), level.size() / kBlocksPerThread); ++i) {
-    others.push_back(std::async(std::launch::async, work, std::ref(workers_[i])));
-  }
-  work(workers_[0]);
-  for (std::future<void>& other : others) other.get();
+  in_parallel(std::min(workers_.size(), level.size() / kBlocksPerThread), work);
 }
 
 // Judges the whole level, so that the order in which threads went through it decides nothing.

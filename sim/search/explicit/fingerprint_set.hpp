@@ -3,11 +3,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <utility>
-#include <vector>
 
 #include "sim/base/hash.hpp"
+#include "sim/base/threads.hpp"
 #include "sim/search/huge_array.hpp"
 
 namespace walsim::sim {
@@ -54,11 +53,7 @@ class FingerprintSet {
         if (old[i] != 0) insert(old[i]);
       }
     };
-    std::vector<std::future<void>> others;
-    for (std::size_t part = 1; part < parts; ++part) {
-      others.push_back(std::async(std::launch::async, move_part, part));
-    }
-    move_part(0);
+    in_parallel(parts, move_part);
   }
 
  private:

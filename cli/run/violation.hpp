@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/run/report.hpp"
+#include "sim/liveness/direct.hpp"
+
+namespace walsim::cli {
+
+// Makes `violation` the report's verdict, with a tidied trace of `witness`. If the budget does not
+// allow one, the verdict stands without.
+void report_violation(Report& report, sim::Experiment experiment, const sim::Violation& violation,
+                      const sim::Witness& witness);
+
+void report_untraced_violation(Report& report, const sim::Violation& violation,
+                               std::string_view why);
+
+// As Report::save_trace(), for a report that may be untraced.
+void save_any_trace(Report& report, OutputFiles& files, std::string_view name);
+
+}  // namespace walsim::cli
