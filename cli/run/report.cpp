@@ -37,7 +37,8 @@ const sim::Failure* Report::failure() const {
 }
 
 void Report::save_trace(OutputFiles& files, std::string_view name) {
-  if (failure() != nullptr) trace_path = files.save(name, ".trace.json", sim::write_trace(*trace));
+  if (failure() == nullptr) return;
+  trace_path = files.try_save(name, ".trace.json", sim::write_trace(*trace));
 }
 
 sim::JsonObject settings_json(const sim::Settings& settings) {
@@ -56,7 +57,7 @@ sim::JsonObject Report::json() const {
       .add("message", failed != nullptr ? sim::to_json(sim::full_message(*failed)) : null)
       .add("reason", reason.empty() ? null : sim::to_json(reason))
       .add("trace", trace_path)
-      .add("steps", trace_path ? sim::to_json(trace->steps.size()) : null)
+      .add("steps", trace_path || failed != nullptr ? sim::to_json(trace->steps.size()) : null)
       .add("states", states ? sim::Json{digits(*states)} : null)
       .add("shortest", shortest)
       .add("runs", runs)

@@ -26,6 +26,7 @@ struct Report {
   [[nodiscard]] const sim::Failure* failure() const;
 
   // Saves the trace of a violation, in a file named after `name` unless --out says otherwise.
+  // If no place can be written, it warns and leaves `trace_path` empty.
   void save_trace(OutputFiles& files, std::string_view name);
 
   [[nodiscard]] sim::JsonObject json() const;
