@@ -1,13 +1,15 @@
 #include "cli/input/bug.hpp"
 
+#include <fmt/core.h>
+
 #include "cli/input/built_in.hpp"
+#include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
+#include "cli/output/terminal.hpp"
 
 namespace walsim::cli {
 namespace {
-
-constexpr std::string_view kExtension = ".toml";
 
 std::string read_property(const Toml& entry) {
   const std::string& name = entry.text();
@@ -32,9 +34,11 @@ Bug parse_bug(std::string id, std::string_view text, const std::string& path) {
   Bug bug;
   bug.id = std::move(id);
   bug.summary = sim::trim(file.at("summary").text());
-  bug.scenario = file.at("scenario").text();
-  if (bug.scenario.ends_with(kExtension) && !bug.scenario.starts_with('/')) {
-    bug.scenario.insert(0, path.substr(0, path.rfind('/') + 1));
+  bug.scenario = sim::trim(file.at("scenario").text());
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  if (!bug.scenario.starts_with('/') &&
+      names_a_file(bug.scenario, sim::Registry<ScenarioFile>::names(), folder)) {
+    bug.scenario.insert(0, folder);
   }
   bug.property = read_property(file.at("property"));
   for (const Toml& commit : file.array("commits")) bug.commits.push_back(commit.text());
@@ -45,6 +49,39 @@ Bug parse_bug(std::string id, std::string_view text, const std::string& path) {
     bug.wrong_fixes.push_back(read_wrong_fix(table, bug));
   }
   return bug;
+}
+
+// A scenario of another model may lack some of what the bug's own model has.
+void apply_settings_that_fit(const Bug& bug, Scenario& scenario) {
+  if (bug.settings.empty()) return;
+  const Scenario home = at_place(bug.id, [&] { return load_scenario(bug.scenario); });
+  std::vector<Assignment> fitting = bug.settings;
+  std::erase_if(fitting, [&](const Assignment& each) {
+    const std::string name = sim::lowercase(each.name);
+    return home.experiment.settings.has(name) && !scenario.experiment.settings.has(name);
+  });
+  at_place(fmt::format("--bug {} does not fit {}", bug.id, scenario.name),
+           [&] { scenario.apply(fitting); });
+}
+
+void check_still_on(const Bug& bug, const Scenario& scenario) {
+  Scenario again = scenario;
+  again.apply(bug.faulty);
+  for (const auto& [name, needed] : again.experiment.settings.entries()) {
+    if (needed.value == scenario.experiment.settings.entries().at(name).value) continue;
+    throw sim::InputError(fmt::format("--bug {} needs {}={}, which another --bug changes", bug.id,
+                                      name, sim::setting_text(needed.value)));
+  }
+}
+
+bool applies_to(Scenario scenario, const std::string& property) {
+  scenario.experiment.properties = {property};
+  try {
+    scenario.validate();
+    return true;
+  } catch (const sim::InputError&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -65,13 +102,33 @@ Scenario Bug::scenario_with(const std::vector<Assignment>& variant,
 }
 
 Bug load_bug(const std::string& id_or_path) {
-  if (id_or_path.ends_with(kExtension)) {
-    const std::string name = id_or_path.substr(id_or_path.rfind('/') + 1);
-    return parse_bug(name.substr(0, name.size() - kExtension.size()),
+  if (names_a_file(id_or_path, sim::Registry<BugFile>::names())) {
+    return parse_bug(name_of_file(id_or_path, BugFile::kind),
                      read_text_file(id_or_path, kLargestScenario), id_or_path);
   }
   const BugFile& file = sim::Registry<BugFile>::named(id_or_path);
-  return parse_bug(file.name, file.text, file.name + std::string(kExtension));
+  return parse_bug(file.name, file.text, file.name + ".toml");
+}
+
+void switch_on(const std::vector<Bug>& bugs, Scenario& scenario) {
+  // What one bug needs around it may be another's fix, so the faults come last.
+  for (const Bug& bug : bugs) apply_settings_that_fit(bug, scenario);
+  for (const Bug& bug : bugs) {
+    at_place(fmt::format("--bug {} does not fit {}", bug.id, scenario.name),
+             [&] { scenario.apply(bug.faulty); });
+  }
+  for (const Bug& bug : bugs) check_still_on(bug, scenario);
+}
+
+void watch_for(const std::vector<Bug>& bugs, Scenario& scenario) {
+  for (const Bug& bug : bugs) {
+    if (applies_to(scenario, bug.property)) {
+      scenario.add_property(bug.property, bug.id);
+    } else {
+      warn(fmt::format("{} violates {}, which does not apply to {}; its own scenario is {}", bug.id,
+                       bug.property, scenario.name, bug.scenario));
+    }
+  }
 }
 
 }  // namespace walsim::cli

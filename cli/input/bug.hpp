@@ -31,7 +31,14 @@ struct Bug {
   std::vector<WrongFix> wrong_fixes;
 };
 
-// A built-in ID, or the path of a file that ends in .toml.
+// A built-in ID, or the path of a file.
 Bug load_bug(const std::string& id_or_path);
+
+// Applies the bugs' [settings], as far as the model has them, and then their [faulty]. Throws
+// InputError if a bug does not fit the model, or would switch another off.
+void switch_on(const std::vector<Bug>& bugs, Scenario& scenario);
+
+// Adds each bug's property, or warns that it does not apply. The scenario must be valid.
+void watch_for(const std::vector<Bug>& bugs, Scenario& scenario);
 
 }  // namespace walsim::cli

@@ -1,9 +1,9 @@
 #include "cli/input/scenario.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include "cli/input/built_in.hpp"
+#include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
 
@@ -62,21 +62,6 @@ Scenario parse_scenario(std::string name, std::string_view text, const std::stri
   return scenario;
 }
 
-// A built-in name wins over a file of that name, which ./NAME reaches.
-bool names_a_file(const std::string& word) {
-  const std::vector<std::string> names = Registry<ScenarioFile>::names();
-  if (std::count(names.begin(), names.end(), sim::lowercase(word)) > 0) return false;
-  struct stat status {};
-  return word == "-" || word.find_first_of("/.") != std::string::npos ||
-         stat(word.c_str(), &status) == 0;
-}
-
-std::string stem(const std::string& path) {
-  const std::string name = path.substr(path.rfind('/') + 1);
-  const std::string base = name.substr(0, name.rfind('.'));
-  return base.empty() || base == "-" ? "scenario" : base;
-}
-
 }  // namespace
 
 void Scenario::apply(const std::vector<Assignment>& assignments) {
@@ -99,9 +84,9 @@ void Scenario::validate() const {
 }
 
 Scenario load_scenario(const std::string& name_or_path) {
-  if (names_a_file(name_or_path)) {
-    return parse_scenario(stem(name_or_path), read_text_file(name_or_path, kLargestScenario),
-                          name_or_path);
+  if (names_a_file(name_or_path, Registry<ScenarioFile>::names())) {
+    return parse_scenario(name_of_file(name_or_path, ScenarioFile::kind),
+                          read_text_file(name_or_path, kLargestScenario), name_or_path);
   }
   const ScenarioFile& file = Registry<ScenarioFile>::named(name_or_path);
   return parse_scenario(file.name, file.text, file.name + ".toml");

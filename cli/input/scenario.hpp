@@ -1,6 +1,7 @@
 // Scenarios: a model, its settings, and what to ask of it.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,7 +18,7 @@ struct Assignment {
 };
 
 struct Scenario {
-  // Each throws an InputError that names the place.
+  // Each throws an InputError that names the place. Settings may go by PostgreSQL's names.
   void apply(const std::vector<Assignment>& assignments);
   void add_property(std::string_view property, std::string_view place);
 
@@ -28,6 +29,11 @@ struct Scenario {
   std::string question;
   sim::Experiment experiment;
   std::set<std::string> chosen{};  // the settings that were not just left at their defaults
+
+  // apply() keeps these three up to date.
+  std::map<std::string, std::string> given{};  // PostgreSQL's settings, as they were typed
+  std::set<std::string> ignored{};             // those of them that the model has no use for
+  std::vector<std::string> caveats{};          // a sentence for each value that it cannot express
 };
 
 // A built-in name, or the path of a file.

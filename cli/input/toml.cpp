@@ -29,6 +29,35 @@ bool quote_bare_value(std::string& text, std::size_t line_number) {
   return true;
 }
 
+// The position after the string or comment that begins at `start`.
+std::size_t end_of_prose(std::string_view text, std::size_t start, std::string_view closer) {
+  std::size_t i = start + closer.size();
+  while (i < text.size() && !text.substr(i).starts_with(closer)) {
+    if (text[i] == '\n' && closer.size() == 1) return i;
+    i += text[i] == '\\' && closer[0] == '"' ? 2U : 1U;
+  }
+  // A long string may end in quotes of its own.
+  const std::size_t end = closer.size() == 1 ? i + 1 : text.find_first_not_of(closer[0], i);
+  return std::min(end, text.size());
+}
+
+// The same lines without their strings and comments, in which nothing nests.
+std::string without_prose(std::string_view text) {
+  std::string rest;
+  for (std::size_t i = 0; i < text.size();) {
+    const char c = text[i];
+    if (c != '"' && c != '\'' && c != '#') {
+      rest += text[i++];
+      continue;
+    }
+    const std::size_t quotes = text.substr(i, 3) == std::string(3, c) ? 3 : 1;
+    const std::size_t end = end_of_prose(text, i, c == '#' ? "\n" : text.substr(i, quotes));
+    rest.append(static_cast<std::size_t>(std::ranges::count(text.substr(i, end - i), '\n')), '\n');
+    i = end;
+  }
+  return rest;
+}
+
 toml::table parse_leniently(std::string text, const std::string& path) {
   for (int quoted = 0;; ++quoted) {
     try {
@@ -79,7 +108,7 @@ bool equal_but_for_case(std::string_view a, std::string_view b) {
 }  // namespace
 
 Toml Toml::parse(std::string_view text, const std::string& path) {
-  check_nesting(text, path);
+  check_nesting(without_prose(text), path);
   Toml root = convert(parse_leniently(std::string(text), path), "", path);
   root.place = path;
   return root;

@@ -22,14 +22,16 @@ struct Axis {
   std::vector<std::string> values;
 };
 
-// Quotes keep a value's own commas: --set "debug_io_direct='data,wal',''".
+// Quotes and parentheses keep a value's own commas: --set "debug_io_direct='data,wal',''".
 std::vector<std::string> split_values(std::string_view text) {
   std::vector<std::string> values(1);
   char quote = 0;
+  bool in_parentheses = false;
   for (const char c : text) {
+    if (quote == 0 && (c == '(' || c == ')')) in_parentheses = c == '(';
     if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
       quote = quote == 0 ? c : '\0';
-    } else if (c == ',' && quote == 0) {
+    } else if (c == ',' && quote == 0 && !in_parentheses) {
       values.emplace_back();
     } else {
       values.back() += c;
@@ -46,24 +48,23 @@ std::vector<Axis> read_axes(const Arguments& arguments) {
       throw sim::InputError(fmt::format("--set needs NAME=VALUE, not \"{:.80}\"", text));
     }
     const std::string name = sim::lowercase(sim::trim(text.substr(0, equals)));
-    std::erase_if(axes, [&](const Axis& axis) { return axis.name == name; });
-    axes.push_back({name, split_values(text.substr(equals + 1))});
-    if (text.find('=', text.find(',')) != std::string::npos) {
+    std::erase_if(axes, [&](const Axis& earlier) { return earlier.name == name; });
+    const Axis& axis = axes.emplace_back(Axis{name, split_values(text.substr(equals + 1))});
+    const auto assigns = [](const std::string& value) {
+      return value.find('=') != std::string::npos;
+    };
+    if (std::any_of(axis.values.begin() + 1, axis.values.end(), assigns)) {
       throw sim::InputError(fmt::format("give each setting its own --set, not \"{:.80}\"", text));
     }
   }
   return axes;
 }
 
-Variant common_part(const Scenario& base, const Arguments& arguments) {
+Variant common_part(const Scenario& base, const std::vector<Bug>& bugs,
+                    const Arguments& arguments) {
   Variant variant{base, {}, {}};
-  for (const std::string& id : arguments.values(kBug)) {
-    const Bug bug = load_bug(id);
-    variant.bugs.push_back(bug.id);
-    at_place(fmt::format("--bug {} does not fit {}", bug.id, base.name),
-             [&] { variant.scenario.apply(bug.faulty); });
-    if (bug.scenario == base.name) variant.scenario.add_property(bug.property, bug.id);
-  }
+  for (const Bug& bug : bugs) variant.bugs.push_back(bug.id);
+  switch_on(bugs, variant.scenario);
   if (arguments.has(kProperty)) variant.scenario.experiment.properties.clear();
   for (const std::string& names : arguments.values(kProperty)) {
     for (const std::string_view name : sim::split(names, ",")) {
@@ -131,16 +132,23 @@ std::string Variant::file_name() const {
 }
 
 std::vector<Variant> variants_of(const Scenario& base, const Arguments& arguments) {
-  const Variant common = common_part(base, arguments);
+  std::vector<Bug> bugs;
+  for (const std::string& id : arguments.values(kBug)) bugs.push_back(load_bug(id));
+  const Variant common = common_part(base, bugs, arguments);
   std::vector<Variant> variants;
   for (std::vector<Assignment>& assignments : combinations(arguments)) {
     Variant& variant = variants.emplace_back(common);
     variant.scenario.apply(assignments);
     const auto& settings = variant.scenario.experiment.settings.entries();
-    for (Assignment& each : assignments)
-      each.value = sim::setting_text(settings.at(each.name).value);
+    for (Assignment& each : assignments) {
+      const auto own = settings.find(each.name);
+      const bool as_typed = own == settings.end() || variant.scenario.ignored.contains(each.name);
+      each.value =
+          as_typed ? std::string(sim::trim(each.value)) : sim::setting_text(own->second.value);
+    }
     variant.assignments = std::move(assignments);
     at_place(variant.title(), [&] { variant.scenario.validate(); });
+    if (!arguments.has(kProperty)) watch_for(bugs, variant.scenario);
   }
   return variants;
 }

@@ -114,6 +114,18 @@ TEST_F(Input, FilesThatAreNoScenarioOrTraceAreRefused) {
   expect_refusal({"check", "file.txt"}, "file.txt:1:");
 }
 
+TEST_F(Input, NothingNestsInsideAString) {
+  std::string prose = "Is \"it\" [so?\n";
+  for (int i = 0; i < 40; ++i) prose += "It is. [{";
+  for (const std::string quotes : {R"(""")", "'''"}) {
+    const std::string question = "question = " + quotes + prose + "\n" + quotes + " # it's\n";
+    write("s.toml", question + kScenario);
+    EXPECT_EQ(walsim({"check", "s.toml"}).code, 0);
+    write("s.toml", question + "a = " + std::string(40, '['));
+    expect_refusal({"check", "s.toml"}, "s.toml:4: nested too deeply");
+  }
+}
+
 TEST_F(Input, HelpGoesToStandardOutput) {
   EXPECT_TRUE(says(walsim({"--help"}).out, {"bugs", "check SCENARIO", "replay TRACE"}));
   EXPECT_TRUE(says(walsim({"check", "--help"}).out, {"Usage:", "--set NAME=VALUE", "--json"}));
