@@ -16,38 +16,58 @@ std::string read_property(const Toml& entry) {
   return at_place(entry.place, [&] { return sim::Registry<sim::Property>::named(name).name; });
 }
 
-WrongFix read_wrong_fix(const Toml& table, const Bug& bug) {
-  WrongFix fix;
-  fix.name = table.at("name").text();
-  table.allow_only({"name", "property", "settings"});
-  const Toml* property = table.find("property");
-  fix.property = property != nullptr ? read_property(*property) : bug.property;
-  fix.settings = read_assignments(table, "settings");
+WrongFix read_wrong_fix(const Toml& table, const Bug& bug, Problems& problems) {
+  WrongFix fix{"", bug.property, {}};
+  table.allow_only({"name", "property", "settings"}, problems);
+  problems.attempt([&] { fix.name = table.at("name").text(); });
+  if (const Toml* property = table.find("property")) {
+    problems.attempt([&] { fix.property = read_property(*property); });
+  }
+  fix.settings = read_assignments(table, "settings", problems);
   return fix;
 }
 
+// A relative path starts from the bug file's folder.
+std::string read_scenario_name(const Toml& entry, const std::string& path) {
+  const std::string name(sim::trim(entry.text()));
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const bool is_file = names_a_file(name, sim::Registry<ScenarioFile>::names(), folder);
+  return is_file && !name.starts_with('/') ? folder + name : name;
+}
+
+void check_settings(const Bug& bug, const Scenario& home, Problems& problems) {
+  std::vector<std::vector<Assignment>> tables = {bug.settings, bug.faulty, bug.fixed};
+  for (const WrongFix& fix : bug.wrong_fixes) tables.push_back(fix.settings);
+  for (const auto& table : tables) problems.attempt([&] { Scenario(home).apply(table); });
+}
+
 Bug parse_bug(std::string id, std::string_view text, const std::string& path) {
-  const Toml file = Toml::parse(text, path);
+  Problems problems;
+  const Toml file = Toml::parse(text, path, problems);
   check_format_version(file);
   file.allow_only({"format", "summary", "scenario", "property", "commits", "settings", "faulty",
-                   "fixed", "wrong_fix"});
+                   "fixed", "wrong_fix"},
+                  problems);
   Bug bug;
   bug.id = std::move(id);
-  bug.summary = sim::trim(file.at("summary").text());
-  bug.scenario = sim::trim(file.at("scenario").text());
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
-  if (!bug.scenario.starts_with('/') &&
-      names_a_file(bug.scenario, sim::Registry<ScenarioFile>::names(), folder)) {
-    bug.scenario.insert(0, folder);
+  problems.attempt([&] { bug.summary = sim::trim(file.at("summary").text()); });
+  problems.attempt([&] { bug.property = read_property(file.at("property")); });
+  for (const Toml& commit : file.array("commits")) {
+    problems.attempt([&] { bug.commits.push_back(commit.text()); });
   }
-  bug.property = read_property(file.at("property"));
-  for (const Toml& commit : file.array("commits")) bug.commits.push_back(commit.text());
-  bug.settings = read_assignments(file, "settings");
-  bug.faulty = read_assignments(file, "faulty");
-  bug.fixed = read_assignments(file, "fixed");
+  bug.settings = read_assignments(file, "settings", problems);
+  bug.faulty = read_assignments(file, "faulty", problems);
+  bug.fixed = read_assignments(file, "fixed", problems);
   for (const Toml& table : file.array("wrong_fix")) {
-    bug.wrong_fixes.push_back(read_wrong_fix(table, bug));
+    problems.attempt([&] { bug.wrong_fixes.push_back(read_wrong_fix(table, bug, problems)); });
   }
+  problems.attempt([&] {
+    const Toml& entry = file.at("scenario");
+    bug.scenario = read_scenario_name(entry, path);
+    check_settings(bug, at_place(entry.place, [&] { return load_scenario(bug.scenario); }),
+                   problems);
+  });
+  problems.refuse_if_any();
   return bug;
 }
 

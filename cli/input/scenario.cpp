@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "cli/input/built_in.hpp"
 #include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
@@ -28,47 +30,84 @@ bool is_setting(const std::string& name) {
 }
 
 // In TOML a line belongs to the heading above it, which is easy to get wrong.
-void check_keys(const Toml& file) {
-  for (const Toml& entry : file.children) {
-    if (is_setting(entry.key)) entry.refuse(entry.key + " is a setting: put it below [settings]");
+void check_keys(Toml file, Problems& problems) {
+  std::erase_if(file.children, [&](const Toml& entry) {
+    if (!is_setting(entry.key)) return false;
+    problems.add(
+        fmt::format("{}: {} is a setting: put it below [settings]", entry.place, entry.key));
+    return true;
+  });
+  file.allow_only(scenario_keys(), problems);
+}
+
+std::vector<Assignment> read_settings(const Toml& file, Problems& problems) {
+  Toml rest = file;
+  for (Toml& table : rest.children) {
+    if (sim::lowercase(table.key) != "settings") continue;
+    std::erase_if(table.children, [&](const Toml& entry) {
+      if (std::ranges::count(scenario_keys(), sim::lowercase(entry.key)) == 0) return false;
+      problems.add(
+          fmt::format("{}: {} is no setting: put it above [settings]", entry.place, entry.key));
+      return true;
+    });
   }
-  file.allow_only(scenario_keys());
-  for (const Toml& entry : file.table("settings")) {
-    if (std::count(scenario_keys().begin(), scenario_keys().end(), entry.key) > 0) {
-      entry.refuse(entry.key + " is no setting: put it above [settings]");
-    }
+  return read_assignments(rest, "settings", problems);
+}
+
+// The names in the array `key`, as the registry spells them and each only once.
+template <class Entry>
+std::vector<std::string> read_names(const Toml& file, std::string_view key, Problems& problems) {
+  std::vector<std::string> names;
+  for (const Toml& entry : file.array(key)) {
+    problems.attempt([&] {
+      const std::string& typed = entry.text();
+      std::string name = at_place(entry.place, [&] { return Registry<Entry>::named(typed).name; });
+      if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+    });
   }
+  return names;
 }
 
 Scenario parse_scenario(std::string name, std::string_view text, const std::string& path) {
-  const Toml file = Toml::parse(text, path);
+  Problems problems;
+  const Toml file = Toml::parse(text, path, problems);
   check_format_version(file);
-  check_keys(file);
-  const Toml& model = file.at("model");
-  const std::string& model_name = model.text();
-  const Toml* question = file.find("question");
-  Scenario scenario{std::move(name), question != nullptr ? question->text() : "",
-                    at_place(model.place, [&] { return sim::Experiment(model_name); })};
-  const Toml& properties = file.at("properties");
-  if (file.array("properties").empty()) properties.refuse("there is no property to check");
-  for (const Toml& entry : file.array("properties"))
-    scenario.add_property(entry.text(), entry.place);
-  for (const Toml& entry : file.array("must_happen")) {
-    const std::string& goal = entry.text();
-    scenario.experiment.goals.push_back(
-        at_place(entry.place, [&] { return Registry<sim::Goal>::named(goal).name; }));
-  }
-  scenario.apply(read_assignments(file, "settings"));
-  return scenario;
+  check_keys(file, problems);
+  const std::vector<Assignment> settings = read_settings(file, problems);
+  const auto properties = read_names<sim::Property>(file, "properties", problems);
+  const auto goals = read_names<sim::Goal>(file, "must_happen", problems);
+  problems.attempt([&] {
+    const Toml& list = file.at("properties");
+    if (file.array("properties").empty()) list.refuse("there is no property to check");
+  });
+  std::string question;
+  if (const Toml* entry = file.find("question"))
+    problems.attempt([&] { question = entry->text(); });
+
+  std::optional<Scenario> scenario;
+  problems.attempt([&] {
+    const Toml& model = file.at("model");
+    const std::string& model_name = model.text();
+    scenario = {std::move(name), question,
+                at_place(model.place, [&] { return sim::Experiment(model_name); })};
+    scenario->experiment.properties = properties;
+    scenario->experiment.goals = goals;
+    scenario->apply(settings);
+  });
+  problems.refuse_if_any();
+  return std::move(scenario).value();
 }
 
 }  // namespace
 
 void Scenario::apply(const std::vector<Assignment>& assignments) {
+  Problems problems;
   for (const Assignment& each : assignments) {
-    at_place(each.place, [&] { experiment.settings.set(each.name, each.value); });
+    problems.attempt(
+        [&] { at_place(each.place, [&] { experiment.settings.set(each.name, each.value); }); });
     chosen.insert(sim::lowercase(sim::trim(each.name)));
   }
+  problems.refuse_if_any();
 }
 
 void Scenario::add_property(std::string_view property, std::string_view place) {
@@ -99,11 +138,14 @@ void check_format_version(const Toml& file) {
   }
 }
 
-std::vector<Assignment> read_assignments(const Toml& parent, std::string_view table) {
+std::vector<Assignment> read_assignments(const Toml& parent, std::string_view table,
+                                         Problems& problems) {
   std::vector<Assignment> assignments;
-  for (const Toml& entry : parent.table(table)) {
-    assignments.push_back({entry.key, entry.text(), entry.place});
-  }
+  problems.attempt([&] {
+    for (const Toml& entry : parent.table(table)) {
+      problems.attempt([&] { assignments.push_back({entry.key, entry.text(), entry.place}); });
+    }
+  });
   return assignments;
 }
 

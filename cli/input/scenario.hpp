@@ -41,6 +41,7 @@ Scenario load_scenario(const std::string& name_or_path);
 
 // Shared with the files of known bugs.
 void check_format_version(const Toml& file);
-std::vector<Assignment> read_assignments(const Toml& parent, std::string_view table);
+std::vector<Assignment> read_assignments(const Toml& parent, std::string_view table,
+                                         Problems& problems);
 
 }  // namespace walsim::cli

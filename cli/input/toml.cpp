@@ -13,19 +13,46 @@ namespace walsim::cli {
 namespace {
 
 // Each costs another parse, and no model has this many settings.
-constexpr int kMostBareValues = 256;
+constexpr int kMostRepairs = 256;
+
+// Without its line end and any comment.
+std::string_view line_of(std::string_view text, std::size_t number) {
+  std::size_t start = 0;
+  for (std::size_t line = 1; line < number; ++line) start = text.find('\n', start) + 1;
+  return text.substr(start, text.find_first_of("#\n", start) - start);
+}
 
 // Turns `name = 4MB` on the given line into `name = '4MB'`. False if it is no such line.
 bool quote_bare_value(std::string& text, std::size_t line_number) {
-  std::size_t start = 0;
-  for (std::size_t line = 1; line < line_number; ++line) start = text.find('\n', start) + 1;
-  const std::string_view line =
-      std::string_view(text).substr(start, text.find_first_of("#\n", start) - start);
+  const std::string_view line = line_of(text, line_number);
   const std::size_t equals = line.find('=');
   if (equals == std::string_view::npos) return false;
   const std::string value(sim::trim(line.substr(equals + 1)));
   if (value.empty() || value.find_first_of("\"'[]{}=") != std::string::npos) return false;
+  const auto start = static_cast<std::size_t>(line.data() - text.data());
   text.replace(start + equals + 1, line.size() - equals - 1, "'" + value + "'");
+  return true;
+}
+
+bool is_toml(std::string_view text) {
+  try {
+    static_cast<void>(toml::parse(text));
+    return true;
+  } catch (const toml::parse_error&) {
+    return false;
+  }
+}
+
+// Makes a comment of a line below a heading. False if that might bring on errors in other lines.
+bool leave_out(std::string& text, std::size_t line_number) {
+  const std::string_view line = line_of(text, line_number);
+  const auto start = static_cast<std::size_t>(line.data() - text.data());
+  const std::string before = text.substr(0, start);
+  if (sim::trim(line).empty() || line.find_first_of("[{") != std::string_view::npos ||
+      ("\n" + before).find("\n[") == std::string::npos || !is_toml(before)) {
+    return false;
+  }
+  text.insert(start, "#");
   return true;
 }
 
@@ -58,33 +85,48 @@ std::string without_prose(std::string_view text) {
   return rest;
 }
 
-toml::table parse_leniently(std::string text, const std::string& path) {
-  for (int quoted = 0;; ++quoted) {
+toml::table parse_leniently(std::string text, const std::string& path, Problems& problems) {
+  for (int repairs = 0;; ++repairs) {
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {
       const std::size_t line = error.source().begin.line;
-      if (quoted < kMostBareValues && quote_bare_value(text, line)) continue;
-      throw sim::InputError(
-          fmt::format("{}:{}: not valid TOML: {:.200}", path, line, error.description()));
+      if (repairs < kMostRepairs && quote_bare_value(text, line)) continue;
+      problems.add(fmt::format("{}:{}: not valid TOML: {:.200}", path, line, error.description()));
+      if (repairs >= kMostRepairs || !leave_out(text, line)) problems.refuse_if_any();
     }
   }
 }
 
-Toml convert(const toml::node& node, std::string_view key, const std::string& path) {
+std::vector<std::pair<std::string_view, const toml::node*>> in_order(const toml::table& table) {
+  std::vector<std::pair<std::string_view, const toml::node*>> entries;
+  for (const auto& [name, child] : table) entries.emplace_back(name.str(), &child);
+  std::ranges::stable_sort(entries, [](const auto& a, const auto& b) {
+    return a.second->source().begin < b.second->source().begin;
+  });
+  return entries;
+}
+
+Toml convert(const toml::node& node, std::string_view key, const std::string& path,
+             Problems& problems) {
   Toml result;
   result.key = key;
   result.place = fmt::format("{}:{}", path, node.source().begin.line);
   if (const toml::table* table = node.as_table()) {
     result.kind = Toml::Kind::table;
-    for (const auto& [name, child] : *table) {
-      const Toml* twin = result.find(name.str());
-      if (twin != nullptr) twin->refuse(fmt::format("\"{:.80}\" is given twice", name.str()));
-      result.children.push_back(convert(child, name.str(), path));
+    for (const auto& entry : in_order(*table)) {
+      problems.attempt([&] {
+        Toml child = convert(*entry.second, entry.first, path, problems);
+        if (result.find(child.key) != nullptr) {
+          child.refuse(fmt::format("\"{:.80}\" is given twice", child.key));
+        }
+        result.children.push_back(std::move(child));
+      });
     }
   } else if (const toml::array* array = node.as_array()) {
     result.kind = Toml::Kind::array;
-    for (const toml::node& child : *array) result.children.push_back(convert(child, key, path));
+    for (const toml::node& child : *array)
+      result.children.push_back(convert(child, key, path, problems));
   } else if (const auto* text = node.as_string()) {
     result.value = text->get();
   } else if (const auto* flag = node.as_boolean()) {
@@ -107,9 +149,9 @@ bool equal_but_for_case(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Toml Toml::parse(std::string_view text, const std::string& path) {
+Toml Toml::parse(std::string_view text, const std::string& path, Problems& problems) {
   check_nesting(without_prose(text), path);
-  Toml root = convert(parse_leniently(std::string(text), path), "", path);
+  Toml root = convert(parse_leniently(std::string(text), path, problems), "", path, problems);
   root.place = path;
   return root;
 }
@@ -132,10 +174,11 @@ const Toml& Toml::at(std::string_view name) const {
   return *child;
 }
 
-void Toml::allow_only(const std::vector<std::string>& names) const {
+void Toml::allow_only(const std::vector<std::string>& names, Problems& problems) const {
+  if (kind != Kind::table) refuse(fmt::format("{} must be a table", key));
   for (const Toml& child : children) {
     if (std::find(names.begin(), names.end(), sim::lowercase(child.key)) == names.end()) {
-      child.refuse(sim::unknown_name("key", child.key, names));
+      problems.add(child.place + ": " + sim::unknown_name("key", child.key, names));
     }
   }
 }

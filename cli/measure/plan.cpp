@@ -18,34 +18,39 @@ constexpr std::string_view kNetworkDelay = "network_delay";
 
 // Checks every cost in `table`, but sets only those that `settings` has.
 void apply_costs(sim::Settings& settings, const Toml& table,
-                 const std::vector<std::string>& other_keys) {
+                 const std::vector<std::string>& other_keys, Problems& problems) {
   sim::Settings checked({std::string(model::kCostSettings), "standby"});
   const sim::Settings costs({std::string(model::kCostSettings)});
   std::vector<std::string> names = other_keys;
   names.emplace_back(kNetworkDelay);
   for (const auto& entry : costs.entries()) names.emplace_back(entry.first);
-  table.allow_only(names);
+  table.allow_only(names, problems);
 
   for (const Toml& cost : table.children) {
     const std::string name = sim::lowercase(cost.key);
-    if (std::find(other_keys.begin(), other_keys.end(), name) != other_keys.end()) continue;
-    const std::string& value = cost.text();
-    at_place(cost.place, [&] { (settings.has(name) ? settings : checked).set(name, value); });
+    if (name != kNetworkDelay && !costs.has(name)) continue;
+    problems.attempt([&] {
+      const std::string& value = cost.text();
+      at_place(cost.place, [&] { (settings.has(name) ? settings : checked).set(name, value); });
+    });
   }
 }
 
 // A table that is named after a study holds the costs that are for that study alone.
 void apply_profile(sim::Settings& settings, const model::Study& study, std::string_view text,
                    const std::string& path) {
-  const Toml profile = Toml::parse(text, path);
+  Problems problems;
+  const Toml profile = Toml::parse(text, path, problems);
   const std::vector<std::string> studies = sim::Registry<model::Study>::names();
-  apply_costs(settings, profile, studies);
+  apply_costs(settings, profile, studies, problems);
   for (const std::string& name : studies) {
     Toml table;
-    table.children = profile.table(name);
+    table.kind = Toml::Kind::table;
+    problems.attempt([&] { table.children = profile.table(name); });
     sim::Settings of_another(std::vector<std::string>{});
-    apply_costs(name == study.name ? settings : of_another, table, {});
+    apply_costs(name == study.name ? settings : of_another, table, {}, problems);
   }
+  problems.refuse_if_any();
 }
 
 // Builds the system, and stops before its first step.

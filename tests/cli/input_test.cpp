@@ -91,6 +91,42 @@ TEST_F(Input, AMistakeInAFileIsNamedWithItsLine) {
   expect("[\"no-stale-fd\"]", "[]", "s.toml:2: there is no property to check");
 }
 
+TEST_F(Input, AllWrongLinesOfAFileAreReportedTogether) {
+  write("s.toml", R"(model = "primary"
+properties = ["no-stale-df", "no-panic"]
+must_hapen = ["ring-full"]
+[settings]
+walsenders = many
+read_path = "v7
+wal_buffers = [2]
+sendr = "physical"
+inserters = 2
+INSERTERS = 3
+crashes = -1
+)");
+  const Result scenario = walsim({"check", "s.toml"});
+  EXPECT_EQ(scenario.code, 2);
+  EXPECT_TRUE(says(scenario.err,
+                   {"8 mistakes", "s.toml:2: unknown property", "s.toml:3: unknown key",
+                    "s.toml:5: walsenders", "s.toml:6: not valid TOML",
+                    "s.toml:7:", "s.toml:8: unknown setting", "s.toml:10:", "s.toml:11: crashes"}));
+
+  write("b.toml", R"(summary = "x"
+scenario = "latch"
+property = "no-lost-wakup"
+[faulty]
+memory_model = "arm"
+[fixed]
+memory_modle = "sc"
+)");
+  EXPECT_TRUE(
+      says(walsim({"bugs", "b.toml"}).err, {"3 mistakes", "b.toml:3:", "b.toml:5:", "b.toml:7:"}));
+
+  write("p.toml", "corse = 2\ndisk_write = 40\n[reads]\ncores = 0\n");
+  EXPECT_TRUE(says(walsim({"measure", "reads", "--profile", "p.toml"}).err,
+                   {"3 mistakes", "p.toml:1:", "p.toml:2:", "p.toml:4:"}));
+}
+
 TEST_F(Input, FilesThatAreNoScenarioOrTraceAreRefused) {
   std::string dotted = "a";
   for (int i = 0; i < 20'000; ++i) dotted += ".a";
