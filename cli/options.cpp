@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "cli/input/place.hpp"
+#include "cli/signals.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -37,13 +38,6 @@ double in_base_units(double amount, const std::string& unit, const sim::SettingT
   return std::min(amount * size, static_cast<double>(kHugeAmount));
 }
 
-}  // namespace
-
-unsigned thread_count(const Arguments& arguments) {
-  const auto asked = arguments.number(kThreads, sim::number(1, kMostThreads));
-  return asked ? static_cast<unsigned>(*asked) : usable_cores();
-}
-
 std::optional<double> max_seconds(const Arguments& arguments) {
   const auto text = arguments.value(kMaxTime);
   if (!text) return std::nullopt;
@@ -65,6 +59,17 @@ std::optional<std::uint64_t> max_memory_bytes(const Arguments& arguments) {
     if (!unit.ends_with('b')) unit += 'b';
     return static_cast<std::uint64_t>(in_base_units(amount, unit, sim::size_in(1, 1, kHugeAmount)));
   });
+}
+
+}  // namespace
+
+unsigned thread_count(const Arguments& arguments) {
+  const auto asked = arguments.number(kThreads, sim::number(1, kMostThreads));
+  return asked ? static_cast<unsigned>(*asked) : usable_cores();
+}
+
+sim::Limits limits_of(const Arguments& arguments) {
+  return {max_seconds(arguments), max_memory_bytes(arguments), &interrupted()};
 }
 
 }  // namespace walsim::cli

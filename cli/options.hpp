@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "sim/base/limits.hpp"
 
 namespace walsim::cli {
 
@@ -13,6 +14,7 @@ inline constexpr Option kThreads{"--threads", "N", "Default: every core"};
 inline constexpr Option kSearch{"--search", "auto|sets|bfs", "By sets of states, or breadth-first"};
 inline constexpr Option kReduce{"--reduce", "auto|none", "State-space reductions"};
 inline constexpr Option kMaxTime{"--max-time", "SECONDS", "Give up on a run after this long"};
+inline constexpr Option kWholeTime{kMaxTime.name, kMaxTime.value, "Give up after this long"};
 inline constexpr Option kMaxMemory{"--max-memory", "SIZE",
                                    "Such as 4GB. Default: most of what is free"};
 inline constexpr Option kMaxPreemptions{
@@ -23,7 +25,8 @@ inline constexpr Option kSteps{"--steps", "", "Show every step, its call stack a
 inline constexpr Option kJson{"--json", "", "Print one JSON object a line, and nothing else"};
 
 unsigned thread_count(const Arguments& arguments);
-std::optional<double> max_seconds(const Arguments& arguments);
-std::optional<std::uint64_t> max_memory_bytes(const Arguments& arguments);
+
+// From --max-time and --max-memory, with Ctrl-C and SIGTERM.
+sim::Limits limits_of(const Arguments& arguments);
 
 }  // namespace walsim::cli

@@ -6,8 +6,10 @@
 #include <new>
 
 #include "cli/command.hpp"
+#include "cli/options.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/signals.hpp"
 #include "sim/base/limits.hpp"
 
 namespace walsim::cli {
@@ -26,6 +28,18 @@ std::string overview() {
       "`walsim bugs buffer-read-leaves-stale-fd`.\n\n"
       "Exit codes: 0 holds, 1 violated, 2 bad input, 3 incomplete, 4 mismatch.\n",
       format_table(commands, 2));
+}
+
+// A limit that is met outside any run has no report to appear in.
+ExitCode run_command(const Command& command, const Arguments& arguments) {
+  ExitCode code = ExitCode::incomplete;
+  const std::string why = sim::why_cut_short([&] { code = command.run(arguments); });
+  if (why.empty()) return code;
+  warn("incomplete: " + why);
+  if (arguments.has(kJson)) {
+    print_json(sim::JsonObject().add("verdict", "incomplete").add("reason", why));
+  }
+  return code;
 }
 
 ExitCode dispatch(std::vector<std::string> words) {
@@ -50,7 +64,7 @@ ExitCode dispatch(std::vector<std::string> words) {
   }
   const Command& command = sim::Registry<Command>::named(words[0]);
   const auto arguments = parse_arguments(command, {words.begin() + 1, words.end()});
-  return arguments ? command.run(*arguments) : ExitCode::success;
+  return arguments ? run_command(command, *arguments) : ExitCode::success;
 }
 
 int stop(ExitCode code, std::string_view message) {
@@ -61,14 +75,14 @@ int stop(ExitCode code, std::string_view message) {
 }  // namespace
 
 int run_program(int argc, const char* const* argv) {
+  catch_interrupts();
+  catch_lack_of_memory();
   try {
     return static_cast<int>(dispatch({argv + 1, argv + argc}));
   } catch (const sim::InputError& error) {
     return stop(ExitCode::bad_input, error.what());
   } catch (const sim::ModelError& error) {
     return stop(ExitCode::mismatch, fmt::format("the model is at fault: {}", error.what()));
-  } catch (const sim::OutOfBudget& limit) {
-    return stop(ExitCode::incomplete, fmt::format("incomplete: {}", limit.what()));
   } catch (const std::bad_alloc&) {
     return stop(ExitCode::incomplete, "out of memory");
   } catch (const std::exception& error) {

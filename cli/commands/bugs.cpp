@@ -105,6 +105,7 @@ class Runner {
   }
 
   Report attempt(const Trial& trial, bool in_full) {
+    const sim::Allowance allowance(options_.limits());
     Report report = check(trial.scenario, options_, trial.file_name);
     save_any_trace(report, files_, trial.file_name);
     say(fmt::format("\n{}: {}\n", styled(Style::bold, trial.title), headline(report)));

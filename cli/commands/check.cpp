@@ -3,8 +3,8 @@
 #include "cli/export/state_graph.hpp"
 #include "cli/options.hpp"
 #include "cli/run/barriers.hpp"
+#include "cli/run/budgets.hpp"
 #include "cli/run/checker.hpp"
-#include "cli/run/sweep.hpp"
 #include "cli/run/violation.hpp"
 #include "cli/run/worst_case.hpp"
 
@@ -21,7 +21,7 @@ ExitCode run_check_command(const Arguments& arguments) {
     throw sim::InputError("--graph does not go with --barriers");
   }
   if (arguments.has(kBarriers)) return check_barriers(variants, arguments, options, files);
-  const ExitCode code = run_variants(variants, arguments, [&](const Variant& variant) {
+  const ExitCode code = run_within_budgets(variants, arguments, [&](const Variant& variant) {
     Report report = check(variant.scenario, options, variant.title());
     save_any_trace(report, files, variant.file_name());
     add_worst_cases(report, files, variant.file_name());

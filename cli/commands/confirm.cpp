@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cli/output/terminal.hpp"
-
 namespace walsim::cli {
 namespace {
 
@@ -17,7 +15,8 @@ void refuse(const Arguments& arguments, const std::vector<Option>& options, std:
   }
 }
 
-ExitCode dispatch(const Arguments& arguments) {
+ExitCode run_confirm_command(const Arguments& arguments) {
+  const sim::Allowance allowance(limits_of(arguments));
   if (arguments.has(kRandom) == !arguments.operands.empty()) {
     throw sim::InputError("give one of a script file, a bug's ID and --random");
   }
@@ -43,21 +42,13 @@ ExitCode dispatch(const Arguments& arguments) {
   return confirm_file(operand, arguments);
 }
 
-ExitCode run_confirm_command(const Arguments& arguments) {
-  try {
-    return dispatch(arguments);
-  } catch (const real_server::Interrupted& interruption) {
-    warn(interruption.what());
-    return ExitCode::incomplete;
-  }
-}
-
 const sim::Register<Command> confirm_command{{
     .name = "confirm",
     .summary = "Do the same on a throw-away PostgreSQL server, and compare",
     .operands = {"[FILE|ID]", "A script file, buffer-read-leaves-stale-fd or walsender-wakeup-gap",
                  0},
-    .options = {kPgConfig, kRandom, kScriptRuns, kScriptSeed, kRecord, kSaveTo, kForce, kJson},
+    .options = {kPgConfig, kRandom, kScriptRuns, kScriptSeed, kRecord, kWholeTime, kMaxMemory,
+                kSaveTo, kForce, kJson},
     .run = run_confirm_command,
 }};
 

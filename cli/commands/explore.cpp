@@ -21,7 +21,7 @@ bool is_trace_file(const std::string& operand) {
   std::error_code ignored;
   if (operand.ends_with(".json")) return true;
   return std::filesystem::is_regular_file(operand, ignored) && !operand.ends_with(".toml") &&
-         sim::trim(read_text_file(operand, kLargestJsonFile)).starts_with('{');
+         holds_json_object(operand);
 }
 
 // The saved run as it goes under the scenario, which options may have changed.
@@ -39,6 +39,7 @@ sim::Trace route_from(const sim::Trace& saved, const Scenario& scenario, bool ch
 ExitCode run_explore_command(const Arguments& arguments) {
   const std::string& operand = arguments.operands[0];
   if (operand == "-") throw sim::InputError("explore needs standard input for its commands");
+  std::optional<sim::Allowance> for_opening(limits_of(arguments));
   std::optional<sim::Trace> trace;
   if (is_trace_file(operand)) trace = read_trace_file(operand);
   const std::vector<Variant> variants = variants_of(
@@ -51,6 +52,7 @@ ExitCode run_explore_command(const Arguments& arguments) {
   scenario.experiment.goals.clear();
   const bool changed = arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty);
   if (trace) trace = route_from(*trace, scenario, changed);
+  for_opening.reset();
   Explorer explorer{{std::move(scenario), std::move(trace)}, search_options(arguments)};
   return run_prompt(explorer, variants[0].title());
 }

@@ -5,7 +5,7 @@
 #include "cli/input/place.hpp"
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/run/sweep.hpp"
+#include "cli/run/budgets.hpp"
 #include "cli/run/violation.hpp"
 
 namespace walsim::cli {
@@ -36,10 +36,12 @@ FuzzOptions fuzz_options(const Arguments& arguments) {
   const auto number = [&](const Option& option, std::int64_t least) {
     return std::optional<std::uint64_t>(arguments.number(option, sim::number(least, kLargest)));
   };
+  const sim::Limits limits = limits_of(arguments);
   FuzzOptions options{.campaign = {.runs = number(kRuns, 1).value_or(kDefaultRuns),
                                    .threads = thread_count(arguments),
-                                   .max_seconds = max_seconds(arguments),
-                                   .max_memory_bytes = max_memory_bytes(arguments)},
+                                   .max_seconds = limits.max_seconds,
+                                   .max_memory_bytes = limits.max_memory_bytes,
+                                   .interrupted = limits.interrupted},
                       .seed = number(kSeed, 0).value_or(1),
                       .most_steps = number(kMaxSteps, 1)};
   if (const auto text = arguments.value(kShard)) {
@@ -80,7 +82,7 @@ ExitCode run_fuzz_command(const Arguments& arguments) {
     return ExitCode::success;
   }
   OutputFiles files(arguments);
-  return run_variants(variants, arguments, [&](const Variant& variant) {
+  return run_within_budgets(variants, arguments, [&](const Variant& variant) {
     Report report = fuzz(variant.scenario, options, variant.title());
     save_any_trace(report, files, variant.file_name());
     return report;

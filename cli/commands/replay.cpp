@@ -10,6 +10,7 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/sweep.hpp"
+#include "cli/run/violation.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/trace_file.hpp"
 
@@ -59,6 +60,7 @@ ExitCode run_replay_command(const Arguments& arguments) {
   const std::string format =
       arguments.choice(kFormat, {"text", "html", "itf", "perfetto", "dot"}).value_or("text");
   const std::string& path = arguments.operands[0];
+  const sim::Allowance allowance(limits_of(arguments));
   const sim::Trace saved = read_trace_file(path);
   const Scenario base = at_place(path, [&] { return scenario_of(saved); });
   const bool changed = arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty);
@@ -73,21 +75,29 @@ ExitCode run_replay_command(const Arguments& arguments) {
       report.trace_path =
           files.save(variant.file_name(), ".trace.json", sim::write_trace(*report.trace));
     } else if (changed) {
-      report.save_trace(files, variant.file_name());
+      save_any_trace(report, files, variant.file_name());
     } else if (report.verdict != Verdict::diverged) {
       report.trace_path = path;
     }
     return report;
   };
   if (format != "text") return export_runs(format, saved, base, arguments, run);
-  return run_variants(variants_of(base, arguments), arguments, run);
+  return run_variants(variants_of(base, arguments), arguments, [&](const Variant& variant) {
+    const Stopwatch stopwatch;
+    Report report{.scenario = variant.scenario};
+    const std::string why = sim::why_cut_short([&] { report = run(variant); });
+    if (!why.empty())
+      report = {.scenario = variant.scenario, .reason = why, .seconds = stopwatch.seconds()};
+    return report;
+  });
 }
 
 const sim::Register<Command> replay_command{{
     .name = "replay",
     .summary = "Run a saved trace again and explain it",
     .operands = {"TRACE", "A file that another command saved"},
-    .options = {kSet, kBug, kProperty, kSteps, kFormat, kOut, kForce, kJson},
+    .options = {kSet, kBug, kProperty, kSteps, kFormat, kWholeTime, kMaxMemory, kOut, kForce,
+                kJson},
     .run = run_replay_command,
 }};
 

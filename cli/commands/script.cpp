@@ -25,63 +25,81 @@ std::string differences_text(const ScriptCase& each, const std::vector<Differenc
   return text;
 }
 
-struct Verification {
-  std::string text;
-  bool agrees;
+class Verification {
+ public:
+  void add(const ScriptCase& each, const sim::JsonObject& result) {
+    const Comparison comparison = compare_cases(
+        each.source.value(), sim::JsonNode::parse(to_json(result).text, "the result"));
+    ++cases_;
+    operations_ += comparison.operations;
+    fields_ += comparison.fields;
+    if (comparison.differences.empty()) return;
+    ++differing_;
+    differences_ += differences_text(each, comparison.differences);
+  }
+
+  [[nodiscard]] bool is_empty() const { return operations_ == 0; }
+  [[nodiscard]] bool agrees() const { return differing_ == 0; }
+
+  [[nodiscard]] std::string text() const {
+    if (!agrees()) {
+      return differences_ + fmt::format("The model disagrees with {} of {}.\n", differing_,
+                                        counted(cases_, "case"));
+    }
+    return fmt::format("The model agrees with the file: {} of {} in {}.\n",
+                       counted(fields_, "field"), counted(operations_, "operation"),
+                       counted(cases_, "case"));
+  }
+
+ private:
+  std::string differences_;
+  std::size_t cases_ = 0;
+  std::size_t operations_ = 0;
+  std::size_t fields_ = 0;
+  std::size_t differing_ = 0;
 };
 
-Verification verify(const std::string& path, const std::vector<ScriptCase>& cases,
-                    const std::vector<sim::JsonObject>& results) {
-  std::string text;
-  std::size_t operations = 0;
-  std::size_t fields = 0;
-  std::size_t differing = 0;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    const Comparison comparison = compare_cases(
-        cases[i].source.value(), sim::JsonNode::parse(to_json(results[i]).text, "the result"));
-    operations += comparison.operations;
-    fields += comparison.fields;
-    if (comparison.differences.empty()) continue;
-    ++differing;
-    text += differences_text(cases[i], comparison.differences);
-  }
-  if (operations == 0) throw sim::InputError(path + ": no operation has a result to verify");
-  if (differing > 0) {
-    return {text + fmt::format("The model disagrees with {} of {}.\n", differing,
-                               counted(cases.size(), "case")),
-            false};
-  }
-  return {fmt::format("The model agrees with the file: {} of {} in {}.\n", counted(fields, "field"),
-                      counted(operations, "operation"), counted(cases.size(), "case")),
-          true};
-}
-
+// Whatever was done before a limit was met is still reported.
 ExitCode run_script_command(const Arguments& arguments) {
+  const sim::Allowance allowance(limits_of(arguments));
   const std::string& path = arguments.operands.front();
   const std::vector<ScriptCase> cases = read_script_file(path);
+  const bool verifies = arguments.has(kVerify);
   std::vector<sim::JsonObject> results;
-  results.reserve(cases.size());
-  for (const ScriptCase& each : cases) {
-    results.push_back(
-        case_json(each, at_place(each.place, [&] { return model::run_script(each.script); })));
+  Verification verification;
+  const std::string why = sim::why_cut_short([&] {
+    for (const ScriptCase& each : cases) {
+      sim::JsonObject result =
+          case_json(each, at_place(each.place, [&] { return model::run_script(each.script); }));
+      if (verifies) verification.add(each, result);
+      results.push_back(std::move(result));
+    }
+  });
+  if (verifies && why.empty() && verification.is_empty()) {
+    throw sim::InputError(path + ": no operation has a result to verify");
   }
 
-  std::optional<Verification> verification;
-  if (arguments.has(kVerify)) verification = verify(path, cases, results);
-  if (verification && !arguments.has(kJson)) {
-    print(verification->text);
+  const std::string verdict =
+      verifies && (why.empty() || !verification.agrees()) ? verification.text() : "";
+  if (verifies && !arguments.has(kJson)) {
+    print(verdict);
   } else {
     for (const sim::JsonObject& result : results) print_json(result);
-    if (verification) fmt::print(stderr, "{}", verification->text);
+    fmt::print(stderr, "{}", verdict);
   }
-  return !verification || verification->agrees ? ExitCode::success : ExitCode::mismatch;
+  if (!why.empty()) {
+    warn(fmt::format("incomplete: {} after {} of {}", why, results.size(),
+                     counted(cases.size(), "case")));
+  }
+  if (!verification.agrees()) return ExitCode::mismatch;
+  return why.empty() ? ExitCode::success : ExitCode::incomplete;
 }
 
 const sim::Register<Command> script_command{{
     .name = "script",
     .summary = "Run sequences of WAL operations at real sizes, one after another",
     .operands = {"FILE", "Cases as JSON, one a line; - is standard input"},
-    .options = {kVerify, kJson},
+    .options = {kVerify, kWholeTime, kMaxMemory, kJson},
     .run = run_script_command,
 }};
 

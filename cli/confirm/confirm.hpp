@@ -24,8 +24,6 @@ ExitCode confirm_random(const Arguments& arguments);
 ExitCode confirm_stale_descriptor(const Bug& bug, const Arguments& arguments);
 ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments);
 
-// Gives up at Ctrl-C.
-real_server::Patience until_interrupted();
 real_server::Installation chosen_postgres(const Arguments& arguments);
 
 // One script on the server and in the model.

@@ -23,7 +23,7 @@ class Series {
         json_(arguments.has(kJson)),
         record_(arguments.has(kRecord)),
         planned_(planned),
-        server_(chosen_postgres(arguments), until_interrupted()) {}
+        server_(chosen_postgres(arguments)) {}
 
   SideBySide run(const ScriptCase& each) {
     progress_.show(fmt::format("{} of {} on {}", cases_, planned_, server_.version()));
@@ -41,11 +41,11 @@ class Series {
     if (!both.agrees()) say(both.differences_text());
   }
 
-  // Ctrl-C ends the shrinking, and keeps the smallest disagreement so far.
+  // A limit ends the shrinking, and keeps the smallest disagreement so far.
   void report_shrunk(SideBySide smallest) {
     save_recording();
     const std::size_t length = smallest.each.script.ops.size();
-    try {
+    const std::string why = sim::why_cut_short([&] {
       real_server::shrink_script(smallest.each.script, [&](const model::Script& script) {
         progress_.show("shrinking from " + counted(smallest.each.script.ops.size(), "operation"));
         SideBySide both({smallest.each.id, "", script, std::nullopt}, server_);
@@ -53,9 +53,8 @@ class Series {
         smallest = std::move(both);
         return true;
       });
-    } catch (const real_server::Interrupted&) {
-      warn("shrinking was interrupted");
-    }
+    });
+    if (!why.empty()) warn("shrinking was cut short: " + why);
     const std::string path = files_.save(smallest.each.id, ".jsonl", smallest.recording());
     if (json_) print_json(smallest.json().add("script", path));
     say(fmt::format("{}Shrunk from {}.\n{}To see it again: walsim script {} --verify\n",
@@ -63,13 +62,11 @@ class Series {
                     script_text(smallest.each.script), shell_quoted(path)));
   }
 
-  // Whatever was done before Ctrl-C is still reported and saved.
+  // Whatever was done before a limit was met is still reported and saved.
   ExitCode complete(sim::FunctionRef<void()> work) {
-    try {
-      work();
-    } catch (const real_server::Interrupted&) {
+    if (const std::string why = sim::why_cut_short(work); !why.empty()) {
       progress_.clear();
-      warn(fmt::format("interrupted after {} of {}", cases_, counted(planned_, "case")));
+      warn(fmt::format("incomplete: {} after {} of {}", why, cases_, counted(planned_, "case")));
     }
     save_recording();
     if (differing_ > 0) {

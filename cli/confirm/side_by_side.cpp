@@ -17,10 +17,8 @@ sim::JsonNode parsed(const ScriptCase& each, const model::ScriptResult& result) 
 
 }  // namespace
 
-real_server::Patience until_interrupted() { return real_server::Patience(interrupted()); }
-
 real_server::Installation chosen_postgres(const Arguments& arguments) {
-  return real_server::find_postgres(arguments.value(kPgConfig), until_interrupted());
+  return real_server::find_postgres(arguments.value(kPgConfig));
 }
 
 SideBySide::SideBySide(ScriptCase its_case, const real_server::ScriptServer& server)

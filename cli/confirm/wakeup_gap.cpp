@@ -62,7 +62,7 @@ ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments) {
   real_server::find_debugger();
 
   Report report = check(bug.scenario_with(bug.faulty, bug.property), search_options({}), bug.id);
-  until_interrupted().check();
+  sim::check_limits();
   if (report.failure() == nullptr) throw sim::ModelError("it does not show " + bug.id);
   report.save_trace(files, bug.id);
   const real_server::HoldPoints points = real_server::hold_points(*report.trace);
@@ -71,7 +71,7 @@ ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments) {
                       summary_text(*report.trace)));
   }
 
-  real_server::HeldPrimary primary(postgres, until_interrupted());
+  real_server::HeldPrimary primary(postgres);
   Waits gap{points.gap};
   Waits control{points.control};
   for (ProgressLine progress; std::ssize(gap.seconds) < runs;) {

@@ -13,6 +13,7 @@
 
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/signals.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::cli {
@@ -22,17 +23,13 @@ constexpr const char* kPrompt = "(walsim) ";
 constexpr int kHistoryLength = 1000;
 constexpr std::size_t kLongestLine = 4096;
 
-std::atomic<bool> ctrl_c_flag;
-
 // A read must give way to a signal, and other calls must not.
 void handle_signals(bool while_reading) {
   struct sigaction action {};
   action.sa_flags = while_reading ? 0 : SA_RESTART;
-  action.sa_handler = [](int signal) {
-    if (signal == SIGINT) ctrl_c_flag = true;
-  };
-  sigaction(SIGINT, &action, nullptr);
+  action.sa_handler = [](int /*signal*/) {};
   sigaction(SIGCONT, &action, nullptr);
+  catch_interrupts(!while_reading);
 }
 
 // Unlike a plain read, this cannot miss a Ctrl-C that comes just before it. False, with errno set,
@@ -42,10 +39,11 @@ bool await_input() {
   sigset_t usual;
   sigemptyset(&held);
   sigaddset(&held, SIGINT);
+  sigaddset(&held, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &held, &usual);
   pollfd input{STDIN_FILENO, POLLIN, 0};
   errno = EINTR;
-  const bool has_come = !ctrl_c_flag && ppoll(&input, 1, nullptr, &usual) > 0;
+  const bool has_come = !interrupted() && ppoll(&input, 1, nullptr, &usual) > 0;
   pthread_sigmask(SIG_SETMASK, &usual, nullptr);
   return has_come;
 }
@@ -65,7 +63,7 @@ int read_key(EditLine* /*line*/, wchar_t* key) {
 
 std::optional<std::string> read_from_pipe() {
   std::string line;
-  for (int c = 0; c != '\n' && !ctrl_c_flag;) {
+  for (int c = 0; c != '\n' && !interrupted();) {
     errno = 0;
     c = std::getchar();
     if (c == EOF && errno == EINTR) {
@@ -77,7 +75,7 @@ std::optional<std::string> read_from_pipe() {
       line += c < ' ' ? ' ' : static_cast<char>(c);
     }
   }
-  if (ctrl_c_flag) return std::nullopt;
+  if (interrupted()) return std::nullopt;
   print(styled(Style::faint, kPrompt) + std::string(sim::trim(line)) + "\n");
   return line;
 }
@@ -105,13 +103,14 @@ class LineReader::Editor : sim::Pinned {
 
   std::optional<std::string> read() {
     for (;;) {
-      ctrl_c_flag = false;
+      if (!forget_interrupt()) return std::nullopt;
       el_resize(line_.get());
       el_set(line_.get(), EL_PREP_TERM, 1);  // or a key could come between the prompt and raw mode
       int count = 0;
       errno = 0;
       const char* text = el_gets(line_.get(), &count);
-      const bool drops_line = ctrl_c_flag.exchange(false);
+      const bool drops_line = interrupted();
+      forget_interrupt();
       if (text != nullptr) return remembered(text);
       const bool was_interrupted = count < 0 && errno == EINTR;
       print("\n");
@@ -169,8 +168,6 @@ class LineReader::Editor : sim::Pinned {
   std::unique_ptr<EditLine, void (*)(EditLine*)> line_{el_init("walsim", stdin, stdout, stderr),
                                                        el_end};
 };
-
-const std::atomic<bool>& pressed_ctrl_c() { return ctrl_c_flag; }
 
 LineReader::LineReader(Completer completer) {
   handle_signals(false);

@@ -1,7 +1,6 @@
 // Commands from a terminal, with editing, history and completion; or from a pipe.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,9 +10,6 @@
 namespace walsim::cli {
 
 using Words = std::vector<std::string>;
-
-// Once a LineReader exists, Ctrl-C sets this flag. On a terminal, reading a line clears it.
-const std::atomic<bool>& pressed_ctrl_c();
 
 class LineReader {
  public:
@@ -25,7 +21,8 @@ class LineReader {
 
   [[nodiscard]] bool is_interactive() const { return editor_ != nullptr; }
 
-  // Nothing at the end of the input. What comes from a pipe is echoed, and Ctrl-C ends it.
+  // Nothing at the end of the input, or after SIGTERM. What comes from a pipe is echoed, and Ctrl-C
+  // ends it. On a terminal, Ctrl-C is forgotten.
   std::optional<std::string> read();
 
  private:

@@ -9,6 +9,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
+#include "cli/signals.hpp"
 #include "sim/process/function.hpp"
 
 namespace walsim::cli {
@@ -50,7 +51,7 @@ std::optional<std::string> reason_to_halt(const Explorer& explorer, const Trip& 
     if (reason) return fmt::format("Stop {}: {}.", stop.number, *reason);
   }
   if (auto arrival = trip.arrival()) return arrival;
-  if (pressed_ctrl_c()) return "Interrupted.";
+  if (interrupted()) return "Interrupted.";
   if (taken < kMostStepsAtOnce) return std::nullopt;
   return "Paused after " + counted(taken, "step") + ".";
 }

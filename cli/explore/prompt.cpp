@@ -7,6 +7,7 @@
 #include "cli/explore/session_text.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/signals.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -91,6 +92,9 @@ ExitCode run_prompt(Explorer& explorer, const std::string& title) {
     } catch (const sim::InputError& error) {
       warn(error.what());
       if (!reader.is_interactive()) trouble = std::max(trouble, ExitCode::bad_input);
+    } catch (const sim::OutOfBudget& limit) {
+      print(fmt::format("{}: {}.\n", styled(Style::doubtful, "Incomplete"), limit.what()));
+      explorer.ran_out = true;
     } catch (const sim::ModelError& error) {
       // The steps so far can still be looked at and saved.
       warn(fmt::format("the model is at fault: {}", error.what()));
@@ -98,8 +102,9 @@ ExitCode run_prompt(Explorer& explorer, const std::string& title) {
       trouble = ExitCode::mismatch;
     }
   }
-  if (!reader.is_interactive() && pressed_ctrl_c())
+  if (interrupted() || (explorer.ran_out && !reader.is_interactive())) {
     trouble = std::max(trouble, ExitCode::incomplete);
+  }
   return std::max(trouble, session.has_failed() ? ExitCode::violated : ExitCode::success);
 }
 

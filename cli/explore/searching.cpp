@@ -12,6 +12,7 @@
 #include "cli/output/trace_text.hpp"
 #include "cli/run/checker.hpp"
 #include "sim/explore/doom.hpp"
+#include "sim/fs/spare_files.hpp"
 #include "sim/liveness/direct.hpp"
 #include "sim/run/obligation.hpp"
 #include "sim/trace/tidy.hpp"
@@ -21,7 +22,6 @@ namespace {
 
 sim::SearchOptions options_showing(const Explorer& explorer, ProgressLine& line) {
   sim::SearchOptions options = explorer.search;
-  options.interrupted = &pressed_ctrl_c();
   options.on_progress = [&line](const sim::Progress& progress) {
     line.show(
         fmt::format("{}: {}; Ctrl-C stops", counted(progress.states, "state"), progress.phase));
@@ -45,7 +45,9 @@ sim::Trace tidied_after(const sim::Schedule& prefix, const Scenario& scenario,
 }
 
 // The session goes on checking its own properties, unless one of them would fail sooner.
-void follow_finding(Session& session, const Scenario& searched, const sim::SearchResult& result) {
+std::pair<Scenario, sim::Trace> route_of(const Session& session, const Scenario& searched,
+                                         const sim::SearchResult& result) {
+  const sim::Overtime overtime;
   const std::string& property = result.violation->property;
   const sim::Witness witness{result.schedule, result.loop_start};
   Scenario scenario = session.scenario();
@@ -58,12 +60,16 @@ void follow_finding(Session& session, const Scenario& searched, const sim::Searc
                       property));
   }
   trace = tidied_after(session.moves(), scenario, trace);
-  session.follow(std::move(scenario), std::move(trace));
+  return {std::move(scenario), std::move(trace)};
+}
+
+void follow_finding(Session& session, std::pair<Scenario, sim::Trace> route, bool is_shortest) {
+  session.follow(std::move(route.first), std::move(route.second));
   print(failure_text(*session.route()));
   if (session.has_failed()) return;
   print(fmt::format("This is now the trace, and `step` or `continue` follows its other {}{}.\n",
                     counted(session.route()->steps.size() - session.position(), "step"),
-                    result.shortest ? ", the fewest possible" : ""));
+                    is_shortest ? ", the fewest possible" : ""));
 }
 
 void find_violation(Explorer& explorer, Phrase& phrase) {
@@ -78,12 +84,17 @@ void find_violation(Explorer& explorer, Phrase& phrase) {
   sim::SearchOptions options = options_showing(explorer, line);
   options.prefix = session.moves();
   const Stopwatch stopwatch;
+  std::optional<sim::Allowance> allowance(options.limits());
   const sim::SearchResult result = search_everything(report.scenario.experiment.builder(), options);
   line.clear();
-  if (result.outcome == sim::Outcome::violated)
-    return follow_finding(session, report.scenario, result);
+  if (result.outcome == sim::Outcome::violated) {
+    auto route = route_of(session, report.scenario, result);
+    allowance.reset();  // the session must not be left half way
+    return follow_finding(session, std::move(route), result.shortest);
+  }
 
   const bool holds = result.outcome == sim::Outcome::holds;
+  explorer.ran_out |= !holds;
   report.verdict = holds ? Verdict::holds : Verdict::incomplete;
   report.states = result.states;
   report.bounds = session.system().bounds();
@@ -122,14 +133,18 @@ void find_point_of_doom(Explorer& explorer, Phrase& phrase) {
   // A timer that ends a sleep early would otherwise be a way out of every lost wakeup.
   const bool at_rest = trace.failure->moment != sim::Failure::Moment::step;
   ProgressLine line;
-  const sim::Doom doom =
-      sim::find_doom(scenario.experiment.builder(), sim::schedule_of(trace),
-                     at_rest ? sim::Timers::only_at_rest : sim::Timers::at_any_time,
-                     options_showing(explorer, line));
+  const sim::Allowance allowance(explorer.search.limits());
+  sim::Doom doom;
+  sim::with_enough_files(scenario.experiment.builder(), [&](const sim::Builder& roomy) {
+    doom = sim::find_doom(roomy, sim::schedule_of(trace),
+                          at_rest ? sim::Timers::only_at_rest : sim::Timers::at_any_time,
+                          options_showing(explorer, line));
+  });
   line.clear();
   const std::string when =
       doom.steps == 0 ? "from the start" : fmt::format("after step {}", doom.steps);
   if (!doom.why_incomplete.empty()) {
+    explorer.ran_out = true;
     return print(
         wrap("", fmt::format("{}: {}. The violation seems unavoidable {}, and may be earlier.",
                              styled(Style::doubtful, "Incomplete"), doom.why_incomplete, when)));
@@ -139,6 +154,7 @@ void find_point_of_doom(Explorer& explorer, Phrase& phrase) {
                              at_rest ? ", unless a timer runs out while some process is ready" : "",
                              counted(doom.states, "doomed state"))));
   if (doom.steps == 0) return;
+  const sim::Overtime overtime;
   print(step_text(doom.steps, trace.steps[doom.steps - 1]) + escape_text(scenario, trace, doom));
 }
 

@@ -29,6 +29,7 @@ struct Explorer {
   std::vector<Stop> stops{};
   std::size_t stops_made = 0;
   std::vector<sim::Schedule> earlier_runs{};  // as each command that changed the run found it
+  bool ran_out = false;                       // some search met a limit
   bool has_quit = false;
 };
 

@@ -7,6 +7,7 @@
 #include "cli/export/formats.hpp"
 #include "cli/export/story.hpp"
 #include "cli/picture/values.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/trace/causality.hpp"
 
 namespace walsim::cli {
@@ -66,6 +67,7 @@ class CausalGraph {
     const auto causes = sim::direct_causes(trace_);
     std::vector<std::vector<std::size_t>> clocks;  // by step and lane: the last known step, from 1
     for (std::size_t i = 0; i < trace_.steps.size(); ++i) {
+      sim::check_limits();
       std::vector<std::size_t> clock(story_.lanes.size());
       const std::size_t own = story_.lane_of(trace_.steps[i].process);
       for (auto cause = causes[i].rbegin(); cause != causes[i].rend(); ++cause) {
@@ -94,6 +96,7 @@ class CausalGraph {
     std::string text = fmt::format("  subgraph cluster_{} {{\n    label={}; color=gray;\n", lane,
                                    dot_label({story_.lanes[lane]}));
     for (std::size_t g = 0; g < groups.size(); ++g) {
+      sim::check_limits();
       text += node(groups[g]);
       if (g == 0) continue;
       text += fmt::format("    s{} -> s{} [weight=20];\n", groups[g - 1][0] + 1, groups[g][0] + 1);

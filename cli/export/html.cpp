@@ -7,6 +7,7 @@
 #include "cli/export/page_files.hpp"
 #include "cli/export/story.hpp"
 #include "cli/picture/scene.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/trace/json.hpp"
 #include "sim/trace/trace_file.hpp"
 
@@ -163,6 +164,7 @@ std::string page_data(const std::vector<ShownRun>& runs) {
 }
 
 std::string with_escapes(std::string_view text, const std::map<char, std::string_view>& escapes) {
+  sim::make_room(2 * text.size());  // for this copy, and that in the page
   std::string special;
   for (const auto& [c, escape] : escapes) special += c;
   std::string result;

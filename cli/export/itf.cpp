@@ -4,6 +4,7 @@
 #include "cli/export/formats.hpp"
 #include "cli/export/story.hpp"
 #include "cli/picture/values.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/base/text.hpp"
 #include "sim/trace/json.hpp"
 
@@ -141,6 +142,11 @@ std::string itf_export(const sim::Trace& trace) {
 }
 
 std::string json_lines(const std::vector<std::string>& elements) {
+  // The text is copied into each object around it.
+  constexpr std::size_t kCopies = 4;
+  std::size_t bytes = 0;
+  for (const std::string& element : elements) bytes += element.size();
+  sim::make_room(kCopies * bytes);
   return "[\n" + sim::join(elements, ",\n") + "\n]";
 }
 

@@ -5,6 +5,7 @@
 #include "cli/export/formats.hpp"
 #include "cli/export/story.hpp"
 #include "cli/picture/scene.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/trace/json.hpp"
 
 namespace walsim::cli {
@@ -34,7 +35,10 @@ class Timeline {
   std::vector<std::string> events() {
     std::ranges::stable_sort(events_, {}, &Event::time);
     std::vector<std::string> lines;
-    for (const Event& event : events_) lines.push_back(to_json(event.fields).text);
+    for (const Event& event : events_) {
+      sim::check_limits();
+      lines.push_back(to_json(event.fields).text);
+    }
     return lines;
   }
 
@@ -54,6 +58,7 @@ class Timeline {
 
   JsonObject& add(std::string_view phase, std::string_view category, std::string_view name,
                   std::size_t lane, std::size_t time) {
+    sim::check_limits();
     return events_.emplace_back(Event{time, {}})
         .fields.add("ph", phase)
         .add("cat", category)

@@ -9,8 +9,9 @@
 #include "cli/export/formats.hpp"
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/explore/state_list.hpp"
-#include "sim/search/budget.hpp"
+#include "sim/fs/spare_files.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -40,9 +41,11 @@ std::string state_graph_text(const sim::StateList& list, const std::string& titl
   boost::write_graphviz(
       text, graph,
       [&](std::ostream& out, std::size_t state) {
+        sim::check_limits();
         out << state_attributes(list.states[state], state == 0);
       },
       [&](std::ostream& out, const auto& edge) {
+        sim::check_limits();
         const Transition* step = graph[edge];
         out << "[label=" << dot_label({step->text}) << (step->timeout ? ", style=dashed]" : "]");
       },
@@ -69,17 +72,20 @@ StateGraphs::StateGraphs(const Arguments& arguments) {
   if (const auto path = arguments.value(kGraph)) files_ = graph_files(*path, arguments);
 }
 
-void StateGraphs::add_to(Report& report, const Variant& variant, sim::SearchOptions options) {
+void StateGraphs::add_to(Report& report, const Variant& variant,
+                         const sim::SearchOptions& options) {
   if (!files_) return;
-  options.interrupted = &interrupted();
   std::optional<std::string> path;
-  try {
-    const auto list =
-        sim::list_states(variant.scenario.experiment.builder(), options, kMostGraphStates);
+  const std::string why = sim::why_cut_short([&] {
+    sim::StateList list;
+    sim::with_enough_files(variant.scenario.experiment.builder(), [&](const sim::Builder& roomy) {
+      list = sim::list_states(roomy, options, kMostGraphStates);
+    });
     path = files_->save(variant.file_name(), ".dot", state_graph_text(list, variant.title()));
     report.closing += fmt::format("  Every state: {}\n", shell_quoted(*path));
-  } catch (const sim::OutOfBudget& limit) {
-    warn(fmt::format("--graph: no graph of {}, because {}", variant.title(), limit.what()));
+  });
+  if (!why.empty()) {
+    warn(fmt::format("--graph: no graph of {}, because {}", variant.title(), why));
     code_ = ExitCode::incomplete;
   }
   report.more_json.emplace_back("graph", sim::to_json(path));

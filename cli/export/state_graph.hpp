@@ -15,7 +15,7 @@ class StateGraphs {
   explicit StateGraphs(const Arguments& arguments);
 
   // Writes a variant's graph and names the file in its report. Without --graph it does nothing.
-  void add_to(Report& report, const Variant& variant, sim::SearchOptions options);
+  void add_to(Report& report, const Variant& variant, const sim::SearchOptions& options);
 
   // Incomplete if a graph was too large, or a budget ran out.
   [[nodiscard]] ExitCode code() const { return code_; }

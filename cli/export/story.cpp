@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/picture/values.hpp"
+#include "sim/base/limits.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -29,6 +30,7 @@ class Archer {
 
   std::vector<Arrow> arrows() {
     for (std::size_t i = 0; i < trace_.steps.size(); ++i) {
+      sim::check_limits();
       for (const Effect& effect : trace_.steps[i].effects) {
         if (!effect.by_monitor) follow(i, effect);
       }

@@ -80,12 +80,10 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
                          .dwells_on_base = !open.contains("workload")};
   ProgressLine line;
   sim::CampaignOptions campaign = options.campaign;
-  campaign.interrupted = &interrupted();
   campaign.on_progress = [&](const sim::Coverage& coverage) {
     line.show(fmt::format("{}, {}  {}", counted(coverage.runs, "run"),
                           counted(coverage.steps, "step"), title));
   };
-  const sim::Allowance allowance(campaign.limits());
   sim::CampaignResult result = sim::run_campaign(cases, campaign, ranks());
 
   Report report{.scenario = scenario, .runs = result.coverage.runs, .seed = options.seed};

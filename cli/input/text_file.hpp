@@ -10,12 +10,17 @@
 namespace walsim::cli {
 
 inline constexpr std::size_t kLargestScenario = std::size_t{64} << 10U;
-inline constexpr std::size_t kLargestJsonFile = std::size_t{64} << 20U;
 inline constexpr std::size_t kDeepestNesting = 32;
 
 // The text of a file, or of standard input for "-", without a byte-order mark and with "\n" ending
 // its lines. Throws InputError if it is missing, empty, too large or no text.
 std::string read_text_file(const std::string& path, std::size_t most_bytes);
+
+// The same, with its nesting checked. Only memory limits its size, since walsim writes such files.
+std::string read_json_file(const std::string& path);
+
+// Goes by how the file begins.
+bool holds_json_object(const std::string& path);
 
 // Throws InputError if JSON or TOML text nests deeper than kDeepestNesting.
 void check_nesting(std::string_view text, std::string_view path);

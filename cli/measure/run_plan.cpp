@@ -3,18 +3,16 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 
 #include "cli/measure/plan.hpp"
 #include "cli/options.hpp"
-#include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
-#include "sim/search/budget.hpp"
+#include "sim/base/threads.hpp"
 
 namespace walsim::cli {
 namespace {
 
-constexpr std::chrono::milliseconds kWatchInterval{20};
+constexpr double kSecondsBetweenProgress = 0.1;
 
 struct SeedRun {
   model::Measurement measurement{};
@@ -24,60 +22,48 @@ struct SeedRun {
 class Runner {
  public:
   Runner(const Plan& plan, const Arguments& arguments)
-      : plan_(plan),
-        most_seconds_(max_seconds(arguments)),
-        most_bytes_(max_memory_bytes(arguments).value_or(sim::available_bytes() / 10 * 9)),
-        runs_(plan.combinations.size() * plan.runs) {}
+      : plan_(plan), limits_(limits_of(arguments)), runs_(plan.combinations.size() * plan.runs) {}
 
   // By combination, then by seed.
   std::vector<SeedRun> run(unsigned threads) {
-    std::vector<std::future<void>> workers;
-    watch_memory();
-    while (workers.size() < std::min<std::size_t>(threads, runs_.size())) {
-      workers.push_back(std::async(std::launch::async, [this] { work(); }));
-    }
-    ProgressLine progress;
-    for (std::future<void>& worker : workers) {
-      while (worker.wait_for(kWatchInterval) == std::future_status::timeout) {
-        watch_memory();
-        progress.show(
-            fmt::format("run {} of {}", std::min(next_.load(), runs_.size()), runs_.size()));
-      }
-      worker.get();
-    }
+    const sim::Allowance for_all({std::nullopt, limits_.max_memory_bytes, limits_.interrupted});
+    sim::in_parallel(std::min<std::size_t>(threads, runs_.size()), [&](std::size_t thread) {
+      const sim::Allowance::Share share(for_all);
+      work(thread == 0);
+    });
     return std::move(runs_);
   }
 
  private:
-  void watch_memory() {
-    if (sim::resident_bytes() > most_bytes_) out_of_memory_ = true;
-  }
-
-  [[nodiscard]] std::string reason_to_stop(const Stopwatch& stopwatch) const {
-    if (interrupted_) return "interrupted";
-    if (out_of_memory_) return "the memory budget of " + size_text(most_bytes_) + " ran out";
-    if (!most_seconds_ || stopwatch.seconds() < *most_seconds_) return {};
-    return "the time budget of " + time_text(*most_seconds_) + " ran out";
-  }
-
-  void work() {
+  void work(bool shows_progress) {
+    const auto cancelled = [&] {
+      if (shows_progress) show_progress();
+      sim::check_limits();
+      return false;
+    };
     for (std::size_t number = next_++; number < runs_.size(); number = next_++) {
-      SeedRun& run = runs_[number];
-      const Stopwatch stopwatch;
-      const auto cancelled = [&] { return !(run.cut_short = reason_to_stop(stopwatch)).empty(); };
-      if (cancelled()) continue;
-      run.measurement = plan_.study.run({plan_.combinations[number / plan_.runs].settings,
-                                         plan_.seed + number % plan_.runs, cancelled});
+      const sim::Allowance for_one({.max_seconds = limits_.max_seconds});
+      runs_[number].cut_short = sim::why_cut_short([&] {
+        sim::check_limits();
+        runs_[number].measurement =
+            plan_.study.run({plan_.combinations[number / plan_.runs].settings,
+                             plan_.seed + number % plan_.runs, cancelled});
+      });
     }
   }
 
+  void show_progress() {
+    if (since_progress_.seconds() < kSecondsBetweenProgress) return;
+    since_progress_ = {};
+    progress_.show(fmt::format("run {} of {}", std::min(next_.load(), runs_.size()), runs_.size()));
+  }
+
   const Plan& plan_;
-  const std::optional<double> most_seconds_;
-  const std::uint64_t most_bytes_;
-  const std::atomic<bool>& interrupted_ = interrupted();
-  std::atomic<bool> out_of_memory_ = false;
+  const sim::Limits limits_;
   std::atomic<std::size_t> next_ = 0;
   std::vector<SeedRun> runs_;
+  ProgressLine progress_;
+  Stopwatch since_progress_;
 };
 
 std::vector<Figure> figures_of(std::span<const SeedRun> runs) {

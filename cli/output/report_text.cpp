@@ -5,6 +5,7 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/trace_text.hpp"
+#include "sim/base/limits.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -90,6 +91,7 @@ std::string bounds_text(const Report& report) {
   if (!experiment.goals.empty()) rows.push_back({"happened:", sim::join(experiment.goals, ", ")});
   // Generated runs need not have the same processes.
   if (!report.runs) {
+    const sim::Overtime overtime;
     sim::System system;
     experiment.build(system);
     rows.push_back({"processes:", processes_text(system)});

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
@@ -18,8 +17,6 @@ namespace {
 
 constexpr double kSecondsBeforeProgress = 0.5;
 constexpr std::size_t kUsualColumns = 80;
-
-std::atomic<bool> interrupt_flag;
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any
@@ -73,15 +70,6 @@ std::string shell_quoted(std::string_view word) {
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";
-}
-
-const std::atomic<bool>& interrupted() {
-  struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { interrupt_flag = true; };
-  action.sa_flags = SA_RESTART;
-  [[maybe_unused]] static const bool installed =
-      sigaction(SIGINT, &action, nullptr) == 0 && sigaction(SIGTERM, &action, nullptr) == 0;
-  return interrupt_flag;
 }
 
 void ProgressLine::show(std::string_view text) {

@@ -1,7 +1,6 @@
-// Standard output and error, progress, and Ctrl-C.
+// Standard output and error, and progress.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -25,9 +24,6 @@ std::string styled(Style style, std::string_view text);
 
 // A word as a shell needs it.
 std::string shell_quoted(std::string_view word);
-
-// From the first call on, SIGINT and SIGTERM set this flag instead of ending the program.
-const std::atomic<bool>& interrupted();
 
 class Stopwatch {
  public:

@@ -123,7 +123,12 @@ std::string step_text(std::size_t number, const sim::TraceStep& step) {
 
 std::string summary_text(const sim::Trace& trace) {
   const Failure& failure = *trace.failure;
-  Table rows = trace.is_recorded() ? event_rows(trace) : Table();
+  const sim::Overtime overtime;
+  Table rows;
+  const std::string why = sim::why_cut_short([&] {
+    if (trace.is_recorded()) rows = event_rows(trace);
+  });
+  if (!why.empty()) return complaint(failure) + wrap("  ", "The events are left out: " + why + ".");
   for (const sim::TraceStep& wait : failure.waiting) {
     if (!sim::is_stuck(wait, failure)) continue;
     rows.push_back({"", styled(Style::bold, wait.process), wait_text(wait)});
@@ -137,8 +142,7 @@ void print_steps(const sim::Trace& trace) {
   for (std::size_t i = 0; i < trace.steps.size(); ++i) {
     if (i > 0 && i % kStepsPrintedAtOnce == 0) {
       print(std::exchange(text, {}));
-      const std::string why =
-          interrupted() ? "interrupted" : sim::why_cut_short([] { sim::check_limits(); });
+      const std::string why = sim::why_cut_short([] { sim::check_limits(); });
       if (!why.empty()) return print(fmt::format("The other steps are left out: {}.\n", why));
     }
     if (loops && i == trace.failure->loop_start)

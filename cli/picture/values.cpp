@@ -1,5 +1,7 @@
 #include "cli/picture/values.hpp"
 
+#include "sim/base/limits.hpp"
+
 namespace walsim::cli {
 namespace {
 
@@ -11,6 +13,7 @@ std::string_view value_in(const Values::ByName& values, std::string_view name) {
 }  // namespace
 
 void Values::apply(const sim::TraceStep& step) {
+  sim::check_limits();
   using Kind = sim::Effect::Kind;
   for (const sim::Effect& effect : step.effects) {
     if (changes_cell(effect)) {

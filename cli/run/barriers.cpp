@@ -140,6 +140,7 @@ class Survey {
     };
     Scenario scenario = variant.scenario;
     scenario.experiment.model = &watched;
+    const sim::Allowance allowance(options_.limits());
     Report report = check(scenario, options_, variant.title());
     report.scenario.experiment.model = original;
 
@@ -168,10 +169,22 @@ class Survey {
     return finished ? Need::not_needed : Need::cut_short;
   }
 
+  static std::string failure_text(const sim::Barrier& site, const Baseline& baseline,
+                                  const Report& report) {
+    const sim::Violation& violation = report.failure()->violation;
+    const std::string length =
+        report.trace_path ? " in " + counted(report.trace->steps.size(), "step") : "";
+    return wrap("", fmt::format("Under {} without \"{}\", {} fails{}: {}", baseline.model,
+                                site.name, violation.property, length, violation.message)) +
+           (report.trace_path ? "  walsim replay " + shell_quoted(*report.trace_path) + "\n"
+                              : wrap("  ", report.reason));
+  }
+
   Need try_without(const sim::Barrier& site, const Baseline& baseline) {
     const Variant variant =
         with(with(variant_, sim::kMemoryModel, baseline.model), sim::kWithoutBarrier, site.name);
     std::optional<Need> need = evident(site, baseline);
+    const sim::Allowance allowance(options_.limits());
     Report report = need ? baseline.report : check(variant.scenario, options_, variant.title());
     if (report.verdict == Verdict::incomplete && !need) {
       need = Need::cut_short;
@@ -179,12 +192,7 @@ class Survey {
     } else if (report.verdict == Verdict::violated && !need) {
       need = Need::needed;
       save_any_trace(report, files_, variant.file_name());
-      failures_ +=
-          wrap("", fmt::format("Under {} without \"{}\", {} fails in {}: {}", baseline.model,
-                               site.name, report.failure()->violation.property,
-                               counted(report.trace->steps.size(), "step"),
-                               report.failure()->violation.message));
-      failures_ += "  walsim replay " + shell_quoted(report.trace_path.value_or("")) + "\n";
+      failures_ += failure_text(site, baseline, report);
     }
     const Need result = need.value_or(Need::not_needed);
     if (json_) {

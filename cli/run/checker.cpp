@@ -6,6 +6,7 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/violation.hpp"
+#include "sim/fs/spare_files.hpp"
 #include "sim/liveness/liveness.hpp"
 #include "sim/memory/relaxed_search.hpp"
 
@@ -53,7 +54,12 @@ sim::SearchResult search_everything(const sim::Builder& build, const sim::Search
   const auto with_liveness = [](const sim::Builder& narrowed, const sim::SearchOptions& remaining) {
     return sim::search_with_liveness(narrowed, remaining, sim::search);
   };
-  return sim::learning_loads(with_liveness, build, options);
+  sim::SearchResult result;
+  sim::with_enough_files(build, [&](const sim::Builder& roomy) {
+    // A violation stands, though the search for a shorter trace may have lacked files.
+    if (!result.violation) result = sim::learning_loads(with_liveness, roomy, options);
+  });
+  return result;
 }
 
 sim::SearchOptions search_options(const Arguments& arguments) {
@@ -63,8 +69,10 @@ sim::SearchOptions search_options(const Arguments& arguments) {
   if (strategy == "bfs") options.strategy = sim::Strategy::bfs;
   options.reduce = arguments.choice(kReduce, {"auto", "none"}) != "none";
   options.threads = thread_count(arguments);
-  options.max_seconds = max_seconds(arguments);
-  options.max_memory_bytes = max_memory_bytes(arguments);
+  const sim::Limits limits = limits_of(arguments);
+  options.max_seconds = limits.max_seconds;
+  options.max_memory_bytes = limits.max_memory_bytes;
+  options.interrupted = limits.interrupted;
   if (const auto most = arguments.number(kMaxPreemptions, sim::number(0, kMostPreemptions))) {
     options.max_preemptions = static_cast<unsigned>(*most);
   }
@@ -74,8 +82,6 @@ sim::SearchOptions search_options(const Arguments& arguments) {
 Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title) {
   const Stopwatch stopwatch;
   Report report{.scenario = scenario};
-  options.interrupted = &interrupted();
-  const sim::Allowance allowance(options.limits());
   sim::SearchResult result;
   const std::string why_not_begun = sim::why_cut_short([&] {
     report.bounds = bounds_of(scenario, options);

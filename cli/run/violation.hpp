@@ -6,14 +6,14 @@
 namespace walsim::cli {
 
 // Makes `violation` the report's verdict, with a tidied trace of `witness`. If the budget does not
-// allow one, the verdict stands without.
+// allow that, the trace has details only towards its end, or the verdict stands without one.
 void report_violation(Report& report, sim::Experiment experiment, const sim::Violation& violation,
                       const sim::Witness& witness);
 
 void report_untraced_violation(Report& report, const sim::Violation& violation,
                                std::string_view why);
 
-// As Report::save_trace(), for a report that may be untraced.
+// As Report::save_trace(), if there is a trace and the budget allows it.
 void save_any_trace(Report& report, OutputFiles& files, std::string_view name);
 
 }  // namespace walsim::cli

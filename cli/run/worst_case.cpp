@@ -50,30 +50,44 @@ std::string breakdown(const sim::Trace& trace, const sim::Attainment& attainment
   return format_table(rows, 2);
 }
 
+sim::JsonObject add_worst_case(Report& report, const sim::WorstCase& worst, OutputFiles& files,
+                               std::string_view name) {
+  const sim::Experiment& experiment = report.scenario.experiment;
+  const sim::Attainment attainment = sim::confirm_worst_case(experiment.builder(), worst);
+  sim::Trace trace = sim::record(experiment.builder(), worst.schedule);
+  sim::label(trace, report.scenario.name, experiment);
+  const std::string path =
+      files.save(std::string(name) + "-worst-case", ".trace.json", sim::write_trace(trace));
+
+  report.closing +=
+      "\n" + wrap("  ", fmt::format("{}: {}. From step {} of this run, it takes that many for {}:",
+                                    worst.property,
+                                    styled(Style::bold, "at most " + counted(worst.steps, "step")),
+                                    attainment.first_step + 1, attainment.what));
+  report.closing += fmt::format("\n{}\n  Every step: walsim replay {} --steps\n",
+                                breakdown(trace, attainment), shell_quoted(path));
+  return sim::JsonObject()
+      .add("property", worst.property)
+      .add("steps", worst.steps)
+      .add("trace", path);
+}
+
 }  // namespace
 
 void add_worst_cases(Report& report, OutputFiles& files, std::string_view name) {
-  const sim::Experiment& experiment = report.scenario.experiment;
   std::vector<sim::JsonObject> objects;
   for (const sim::WorstCase& worst : report.worst_cases) {
-    const sim::Attainment attainment = sim::confirm_worst_case(experiment.builder(), worst);
-    sim::Trace trace = sim::record(experiment.builder(), worst.schedule);
-    sim::label(trace, report.scenario.name, experiment);
-    const std::string path =
-        files.save(std::string(name) + "-worst-case", ".trace.json", sim::write_trace(trace));
-
+    const sim::Overtime overtime;
+    const std::string why =
+        sim::why_cut_short([&] { objects.push_back(add_worst_case(report, worst, files, name)); });
+    if (why.empty()) continue;
     objects.emplace_back()
         .add("property", worst.property)
         .add("steps", worst.steps)
-        .add("trace", path);
+        .add("trace", sim::Json{"null"});
     report.closing +=
-        "\n" +
-        wrap("  ", fmt::format("{}: {}. From step {} of this run, it takes that many for {}:",
-                               worst.property,
-                               styled(Style::bold, "at most " + counted(worst.steps, "step")),
-                               attainment.first_step + 1, attainment.what));
-    report.closing += fmt::format("\n{}\n  Every step: walsim replay {} --steps\n",
-                                  breakdown(trace, attainment), shell_quoted(path));
+        "\n" + wrap("  ", fmt::format("{}: at most {}. There is no trace, because {}.",
+                                      worst.property, counted(worst.steps, "step"), why));
   }
   if (!objects.empty()) report.more_json.emplace_back("worst_cases", sim::to_json(objects));
 }

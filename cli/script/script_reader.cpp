@@ -6,6 +6,7 @@
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
 #include "cli/script/script_file.hpp"
+#include "sim/base/limits.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -143,13 +144,13 @@ ScriptCase read_case(const JsonNode& node, const std::string& place, std::size_t
 }  // namespace
 
 std::vector<ScriptCase> read_script_file(const std::string& path) {
-  const std::string text = read_text_file(path, kLargestJsonFile);
-  check_nesting(text, path);
+  const std::string text = read_json_file(path);
   std::vector<ScriptCase> cases;
   for (const JsonNode::Document& document : JsonNode::parse_sequence(text, path, "the case")) {
     const std::string place = fmt::format("{}:{}", path, document.line);
     const JsonNode& root = document.root;
     for (const JsonNode& node : root.is_array() ? root.elements() : std::vector{root}) {
+      sim::check_limits();
       cases.push_back(at_place(place, [&] { return read_case(node, place, cases.size() + 1); }));
     }
   }

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <istream>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::sim {
@@ -25,26 +27,77 @@ std::size_t newlines(std::string_view text) {
   return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
-}  // namespace
-
-JsonNode JsonNode::parse(std::string_view text, std::string title) {
+std::shared_ptr<const json> parsed(std::string_view text, const std::string& title,
+                                   const json::parser_callback_t& keeps) {
   try {
-    return {std::make_shared<json>(json::parse(text)), std::move(title), true};
+    return std::make_shared<json>(json::parse(text, keeps));
   } catch (const json::exception& error) {
     throw InputError(
         fmt::format("{} is not JSON, or was cut short: {:.200}", title, cause_after(error, "] ")));
   }
 }
 
+// Text for a stream to read a part at a time, so that a limit can end a long value.
+class WatchedText : public std::streambuf {
+ public:
+  explicit WatchedText(std::string_view text) : text_(text) {}
+
+  [[nodiscard]] std::size_t position() const {
+    return given_ - static_cast<std::size_t>(egptr() - gptr());
+  }
+
+ private:
+  int_type underflow() override {
+    check_limits();
+    const std::size_t count = text_.copy(part_.data(), part_.size(), given_);
+    given_ += count;
+    setg(part_.data(), part_.data(), part_.data() + count);
+    return count == 0 ? traits_type::eof() : traits_type::to_int_type(part_[0]);
+  }
+
+  std::string_view text_;
+  std::size_t given_ = 0;
+  std::array<char, 16384> part_{};
+};
+
+}  // namespace
+
+JsonNode JsonNode::parse(std::string_view text, std::string title) {
+  const Value root = parsed(text, title, nullptr);
+  return {root, std::move(title), true};
+}
+
+JsonNode JsonNode::parse(std::string_view text, std::string title, std::string_view key,
+                         FunctionRef<void(const JsonNode&)> take) {
+  using Event = json::parse_event_t;
+  bool is_at_key = false;
+  bool is_in_array = false;
+  std::size_t taken = 0;
+  const auto keeps = [&](int depth, Event event, json& value) {
+    if (depth <= 2 || event == Event::object_end) check_limits();
+    if (depth == 1 && event == Event::key) is_at_key = value.get_ref<const std::string&>() == key;
+    if (depth == 1) is_in_array = is_at_key && event == Event::array_start;
+    if (depth != 2 || !is_in_array || event == Event::object_start || event == Event::array_start) {
+      return true;
+    }
+    take({Value(Value(), &value), fmt::format("{}[{}]", key, taken++), false});
+    return false;
+  };
+  const Value root = parsed(text, title, keeps);
+  return {root, std::move(title), true};
+}
+
 std::vector<JsonNode::Document> JsonNode::parse_sequence(std::string_view text,
                                                          std::string_view path,
                                                          const std::string& title) {
   std::vector<Document> documents;
-  std::istringstream stream{std::string(text)};
+  WatchedText source(text);
+  std::istream stream(&source);
+  stream.exceptions(std::ios::badbit);
   std::size_t line = 1;
   std::size_t counted = 0;
   while (!(stream >> std::ws).eof()) {
-    const auto start = static_cast<std::size_t>(stream.tellg());
+    const std::size_t start = source.position();
     line += newlines(text.substr(counted, start - counted));
     counted = start;
     const auto value = std::make_shared<json>();

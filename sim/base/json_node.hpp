@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/function_ref.hpp"
+
 namespace walsim::sim {
 
 // A value that knows its place in its document, such as ops[3].bytes. Whatever does not find what
@@ -19,6 +21,11 @@ class JsonNode {
 
   // One value. Messages call the whole of it `title`, such as "the trace".
   static JsonNode parse(std::string_view text, std::string title);
+
+  // The same for an object with one long array, at `key`. Its elements go to `take` as they are
+  // read, and are not kept.
+  static JsonNode parse(std::string_view text, std::string title, std::string_view key,
+                        FunctionRef<void(const JsonNode&)> take);
 
   // Values one after another, as in JSON Lines. A syntax error's message begins with "PATH:LINE: ".
   static std::vector<Document> parse_sequence(std::string_view text, std::string_view path,

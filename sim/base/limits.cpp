@@ -26,9 +26,9 @@ constinit thread_local const Allowance* allowance_in_force = nullptr;
 std::atomic<std::uint64_t> measured_bytes = 0;
 std::atomic<double> next_measurement = 0;
 
-double clock_seconds() noexcept {
+double clock_seconds(clockid_t clock = CLOCK_MONOTONIC) noexcept {
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
 
@@ -92,8 +92,10 @@ std::optional<Limit> Allowance::time_is_up(double now) const noexcept {
     return is_own && now > deadline_ ? std::optional(Limit::time) : std::nullopt;
   }
   if (extra_seconds_ == 0) return outside;
-  if (extra_from_ == 0) extra_from_ = now;
-  return now > extra_from_ + extra_seconds_ ? outside : std::nullopt;
+  // In time on a core, so that a busy machine does not cost a trace.
+  const double worked = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+  if (extra_from_ == 0) extra_from_ = worked;
+  return worked > extra_from_ + extra_seconds_ ? outside : std::nullopt;
 }
 
 std::optional<Limit> Allowance::limit_met() const noexcept {

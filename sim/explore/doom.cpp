@@ -136,13 +136,11 @@ Doom find_doom(const Builder& build, const Schedule& schedule, Timers timers,
                     schedule.empty() ? ProcessId{} : schedule.back().process);
   Doom doom{schedule.size(), std::nullopt, ""};
   budget.enter("looking for a way out", [&] { return search.doomed_states(); });
-  try {
+  doom.why_incomplete = why_cut_short([&] {
     while (doom.steps > 0 && !search.reaches_safety(states[doom.steps - 1])) --doom.steps;
     if (doom.steps > 0) doom.escape = search.first_move();
     audit_merges(automata, budget);
-  } catch (const OutOfBudget& limit) {
-    doom.why_incomplete = limit.what();
-  }
+  });
   doom.states = search.doomed_states();
   return doom;
 }

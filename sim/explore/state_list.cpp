@@ -20,11 +20,14 @@ class StateLister {
       if (states_.size() > most_states) {
         throw OutOfBudget("there are more than " + std::to_string(most_states) + " states");
       }
-      budget_.tick();
+      budget_.check();
       const auto& [state, place] = states_[next++];
       expand(state, place);
     }
-    for (const auto& [state, place] : states_) list_.states[place].changes = changes_in(state);
+    for (const auto& [state, place] : states_) {
+      budget_.check();
+      list_.states[place].changes = changes_in(state);
+    }
     return std::move(list_);
   }
 

@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/errors.hpp"
 #include "sim/fs/file.hpp"
+#include "sim/fs/spare_files.hpp"
 #include "sim/fs/unsynced.hpp"
 #include "sim/process/cell.hpp"
 
@@ -20,10 +22,11 @@ class FileSystem {
  public:
   using Contents = File<Block>;
 
-  // A search cannot add cells as it goes, so it can create at most `expected_files`.
+  // A search cannot add cells as it goes, so it starts again if there are more files than this.
   FileSystem(System& system, const std::string& name, std::size_t expected_files)
       : system_(system), directory_(system, name) {
-    expect_more_files(expected_files);
+    const auto* spares = system.find<SpareFiles>();
+    expect_more_files(expected_files + (spares != nullptr ? spares->count : 0));
   }
 
   void expect_more_files(std::size_t count) {
@@ -224,7 +227,12 @@ class FileSystem {
 
   Inode allocate() {
     const Inode inode = directory_.edit().allocate();
-    if (static_cast<std::size_t>(inode) == files_.size()) add_file_cell();
+    if (static_cast<std::size_t>(inode) < files_.size()) return inode;
+    try {
+      add_file_cell();
+    } catch (const ModelError&) {
+      run_out_of_files(system_, files_.size());
+    }
     return inode;
   }
 

@@ -44,15 +44,10 @@ class Shrinker {
   Counterexample run() {
     const std::uint64_t original_steps = best_.schedule.size();
     within(kEffortOnSettings, [&] {
-      {
-        // This gains the most, and often makes the difference between a trace and none.
-        const Overtime overtime;
-        names_ = process_names(*try_building(draft_.experiment()));
+      names_ = process_names(*try_building(draft_.experiment()));
+      do {
         if (!is_loop()) drop_processes();
-      }
-      while (simplify_settings()) {
-        if (!is_loop()) drop_processes();
-      }
+      } while (simplify_settings());
     });
     within(kEffortOnOtherPlans, [&] { try_other_plans(); });
     within(kEffortOnSchedule, [&] {
@@ -148,6 +143,7 @@ class Shrinker {
     learn_moment();
     for (std::size_t group = std::bit_ceil(names_.size()) / 2; group > 0; group /= 2) {
       for (std::size_t first = 0; first < names_.size(); first += group) {
+        check_limits();
         Schedule candidate = best_.schedule;
         const auto in_group = [&](const Move& move) { return index(move.process) - first < group; };
         if (std::erase_if(candidate, in_group) > 0) adopt_if_shorter(as_witness(retry(candidate)));
@@ -159,6 +155,7 @@ class Shrinker {
   void cut_tails() {
     for (std::size_t id = 0; id < names_.size(); ++id) {
       for (std::size_t length = std::bit_floor(best_.schedule.size()); length > 0; length /= 2) {
+        check_limits();
         Schedule candidate = best_.schedule;
         std::size_t left = length;
         for (std::size_t i = candidate.size(); i-- > 0 && left > 0;) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/run/judge.hpp"
 #include "sim/trace/recorder.hpp"
 
@@ -54,11 +55,12 @@ std::optional<Violation> confirm_witness(const Builder& build, Witness& witness)
   return run.violation();
 }
 
-Trace record_witness(const Builder& build, const Witness& witness) {
-  if (!witness.loop_start) return record(build, witness.schedule);
+Trace record_witness(const Builder& build, const Witness& witness, std::size_t detailed) {
+  if (!witness.loop_start) return record(build, witness.schedule, detailed);
   System system;
   build(system);
   Recorder recorder(system);
+  recorder.expect_steps(witness.schedule.size(), detailed);
   const std::optional<Breach> breach = follow(recorder, witness);
   Trace trace = recorder.finish();
   if (breach) {
@@ -116,6 +118,7 @@ std::optional<Witness> stumble_on_loop(const Builder& build, const Schedule& pre
   std::unordered_map<Hash, std::size_t> first_visits;
   std::size_t longest_checked = 0;
   for (int checked = 0; checked < kMostLoopsChecked && !run.violation();) {
+    check_limits();
     const std::size_t start = first_visits.emplace(state_hash(run), schedule.size()).first->second;
     if (schedule.size() - start > 2 * longest_checked) {
       Witness witness{schedule, start};

@@ -21,7 +21,7 @@ struct Witness {
 std::optional<Violation> confirm_witness(const Builder& build, Witness& witness);
 
 // As record(). A loop is the trace's failure if it closes and violates a property.
-Trace record_witness(const Builder& build, const Witness& witness);
+Trace record_witness(const Builder& build, const Witness& witness, std::size_t detailed = SIZE_MAX);
 
 // A worst case as the real processes run it.
 struct Attainment {

@@ -10,6 +10,11 @@ namespace {
 
 constexpr std::size_t kMostStatesAfterDeadlock = 2000;
 
+// Shrinking takes time as the square of a run's length. This bounds the steps of all its attempts.
+constexpr std::int64_t kMostStepsToShrink = 200'000'000;
+
+struct ShrunkEnough {};
+
 // Follows `schedule`, and then lets the processes come to rest, for as long as the run stays no
 // longer than `rival`. Returns the run if it fails in the same way.
 std::optional<Path> rerun(StateSpace& space, State state, const Schedule& schedule,
@@ -44,12 +49,19 @@ void shrink(Finding& finding, StateSpace& space, Budget& budget, const State& st
   const auto keep_best = [&] {
     finding.path = rerun(space, start, schedule, finding).value_or(finding.path);
   };
-  shrink(schedule, [&](const Schedule& candidate) -> std::optional<Schedule> {
-    if (schedule.size() < finding.path.size()) keep_best();
-    budget.check();
-    const std::optional<Path> path = rerun(space, start, candidate, finding);
-    return path ? std::optional(schedule_of(*path)) : std::nullopt;
-  });
+  std::int64_t steps_left = kMostStepsToShrink;
+  try {
+    shrink(schedule, [&](const Schedule& candidate) -> std::optional<Schedule> {
+      if (schedule.size() < finding.path.size()) keep_best();
+      budget.check();
+      steps_left -= std::ssize(schedule);
+      if (steps_left < 0) throw ShrunkEnough();
+      const std::optional<Path> path = rerun(space, start, candidate, finding);
+      return path ? std::optional(schedule_of(*path)) : std::nullopt;
+    });
+  } catch (const ShrunkEnough&) {
+    // What has been reached stands.
+  }
   keep_best();
 }
 
@@ -77,6 +89,7 @@ bool complete_deadlock(Finding& finding, StateSpace& space, Budget& budget, Stat
       most_stuck = std::max(most_stuck, stuck);
     }
     for (const Edge* step : next.steps) {
+      budget.check();
       State after = state;
       unbounded.apply(after, next, *step);
       if (step->violation || !seen.insert(fingerprint(after)).second) continue;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/base/limits.hpp"
+
 namespace walsim::sim {
 namespace {
 
@@ -33,6 +35,7 @@ std::vector<std::vector<std::size_t>> direct_causes(const Trace& trace) {
   std::map<std::string_view, Uses> processes;
   std::vector<std::vector<std::size_t>> all(trace.steps.size());
   for (std::size_t i = 0; i < trace.steps.size(); ++i) {
+    check_limits();
     std::vector<std::size_t>& causes = all[i];
     processes[trace.steps[i].process].write(i, causes);
     for (const Effect& effect : trace.steps[i].effects) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "sim/base/limits.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::sim {
@@ -15,6 +16,8 @@ constexpr std::size_t kShortestName = 4;
 
 // How many of a cell's earlier uses are searched for one that speaks of the same thing.
 constexpr std::size_t kUsesSearched = 16;
+
+constexpr std::size_t kManyBareSteps = 1000;
 
 std::vector<std::string_view> names_in(std::string_view sentence) {
   std::vector<std::string_view> words = split(sentence, " ,;:()\"");
@@ -44,6 +47,7 @@ class Cutter {
   }
 
   void add_step(std::size_t index, const TraceStep& step) {
+    check_limits();
     const std::size_t first = events_.size();
     cut(index, step, step.process, step.effects);
     events_[first].starts_step = true;
@@ -189,6 +193,7 @@ class Cutter {
   [[nodiscard]] bool looked_too_early(const History& history, std::size_t nth,
                                       std::size_t writer) const {
     if (events_[writer].origin->process != sleeper_) return false;
+    check_limits();
     const Event& reader = events_[history.readers[nth]];
     const auto looks_again = [&](std::size_t later) {
       return events_[later].origin->process == reader.origin->process;
@@ -217,7 +222,14 @@ class Cutter {
 
 std::vector<Event> events_of(const Trace& trace) {
   Cutter cutter(trace.failure);
-  for (std::size_t i = 0; i < trace.steps.size(); ++i) cutter.add_step(i, trace.steps[i]);
+  // A long run may have been recorded in detail only towards its end.
+  const auto is_bare = [](const TraceStep& step) {
+    return step.effects.empty() && step.stack.empty();
+  };
+  auto first = static_cast<std::size_t>(std::ranges::find_if_not(trace.steps, is_bare) -
+                                        trace.steps.begin());
+  if (first < kManyBareSteps || first == trace.steps.size()) first = 0;
+  for (std::size_t i = first; i < trace.steps.size(); ++i) cutter.add_step(i, trace.steps[i]);
   if (trace.failure) cutter.add_failure_at_rest(trace.steps.size(), *trace.failure);
   return cutter.take();
 }

@@ -37,11 +37,19 @@ Recorder::Recorder(System& system) : Execution(system) {
   std::sort(first_values_.begin(), first_values_.end());
 }
 
+void Recorder::expect_steps(std::size_t count, std::size_t detailed) {
+  recorded_.reserve(count);
+  bare_steps_ = count - std::min(count, detailed);
+  observes_cells = narrates = bare_steps_ == 0;
+}
+
 TraceStep Recorder::upcoming(ProcessId id) {
   const Step& next = *process(id).next();
   TraceStep step{.process = system().name(id), .operation = std::string(next.operation)};
   if (next.cell != nullptr) step.target = next.cell->name();
-  for (const std::string_view function : process(id).stack()) step.stack.emplace_back(function);
+  if (narrates) {
+    for (const std::string_view function : process(id).stack()) step.stack.emplace_back(function);
+  }
   guard_reads_ = &step.effects;
   if (readiness(id) == Readiness::timeout) {
     step.timeout = {std::string(next.timer->name), next.timer->duration};
@@ -51,7 +59,10 @@ TraceStep Recorder::upcoming(ProcessId id) {
 }
 
 void Recorder::before_step(ProcessId id, Readiness /*how*/) {
+  if (steps() > bare_steps_) observes_cells = narrates = true;
   TraceStep& step = recorded_.emplace_back(upcoming(id));
+  stepping_ = id;
+  if (!narrates) return;
   if (const auto prelude = preludes_.extract(id)) {
     step.effects.insert(step.effects.begin(), prelude.mapped().begin(), prelude.mapped().end());
   }
@@ -60,7 +71,6 @@ void Recorder::before_step(ProcessId id, Readiness /*how*/) {
     private_values_[each] = {each->text(), each->hash()};
   }
   checks_.clear();
-  stepping_ = id;
 }
 
 void Recorder::after_step(ProcessId /*id*/) {
@@ -105,7 +115,7 @@ void Recorder::will_read(CellBase& cell) {
 void Recorder::will_write(CellBase& cell) {
   Execution::will_write(cell);
   const auto is_same = [&](const PendingWrite& write) { return write.cell == &cell; };
-  if (!stepping_ || std::any_of(writes_.begin(), writes_.end(), is_same)) return;
+  if (!stepping_ || !narrates || std::any_of(writes_.begin(), writes_.end(), is_same)) return;
   std::vector<Effect>& effects = recorded_.back().effects;
   writes_.push_back({&cell, effects.size(), cell.hash()});
   effects.push_back({.kind = Effect::Kind::write,
@@ -181,10 +191,15 @@ Failure Recorder::failure() {
 }
 
 Trace Recorder::trace() {
+  Trace whole = without_steps();
+  whole.steps = recorded_;
+  return whole;
+}
+
+Trace Recorder::without_steps() {
   Trace trace;
   for (const ProcessId id : system().processes()) trace.processes.push_back(system().name(id));
   trace.cells = first_values_;
-  trace.steps = recorded_;
   if (violation()) trace.failure = failure();
   return trace;
 }
@@ -213,7 +228,8 @@ void Recorder::complete_deadlock(Failure& failure) {
 }
 
 Trace Recorder::finish() {
-  Trace whole = trace();
+  Trace whole = without_steps();
+  whole.steps = std::exchange(recorded_, {});
   if (whole.failure && moment_ == Failure::Moment::deadlock) complete_deadlock(*whole.failure);
   if (whole.failure && moment_ == Failure::Moment::step && whole.failure->error.empty()) {
     whole.failure->error = error_ahead();
@@ -242,10 +258,11 @@ Experiment experiment_of(const Trace& trace) {
   return experiment;
 }
 
-Trace record(const Builder& build, const Schedule& schedule) {
+Trace record(const Builder& build, const Schedule& schedule, std::size_t detailed) {
   System system;
   build(system);
   Recorder recorder(system);
+  recorder.expect_steps(schedule.size(), detailed);
   recorder.start();
   for (const Move& move : schedule) {
     if (!recorder.violation()) recorder.step(move);

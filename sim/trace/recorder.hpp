@@ -15,6 +15,10 @@ class Recorder : public Execution {
  public:
   explicit Recorder(System& system);
 
+  // Before start(): of so many steps, all but the last `detailed` get only what a replay needs,
+  // which takes a fraction of the time and memory.
+  void expect_steps(std::size_t count, std::size_t detailed);
+
   [[nodiscard]] const std::vector<TraceStep>& recorded() const { return recorded_; }
 
   // The step that a process would take next, with its guard's reads and its timer. The process must
@@ -54,12 +58,14 @@ class Recorder : public Execution {
 
   std::vector<Effect>* effects_in_progress();
   void add_read(Effect::Kind kind, std::string name, std::string value);
+  [[nodiscard]] Trace without_steps();
   [[nodiscard]] Failure failure();
   [[nodiscard]] std::string error_ahead();
   void complete_deadlock(Failure& failure);
 
   std::vector<std::pair<std::string, std::string>> first_values_;
   std::vector<TraceStep> recorded_;
+  std::size_t bare_steps_ = 0;
   std::optional<ProcessId> stepping_;
   std::vector<Effect>* guard_reads_ = nullptr;
   std::vector<PendingWrite> writes_;  // their values are known only once the step is over
@@ -76,7 +82,7 @@ Experiment experiment_of(const Trace& trace);
 
 // Runs a schedule up to its first violation. If it ends at rest without one, the checks for that
 // moment are made, so it must not end in a deadlock that a timer would resolve.
-Trace record(const Builder& build, const Schedule& schedule);
+Trace record(const Builder& build, const Schedule& schedule, std::size_t detailed = SIZE_MAX);
 
 // The moves that make a trace, for the system that it was recorded on.
 Schedule schedule_of(const Trace& trace);

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "sim/base/limits.hpp"
 #include "sim/memory/notes.hpp"
 #include "sim/trace/events.hpp"
 
@@ -64,6 +65,7 @@ class Slice {
                              [](const Event& event) { return event.note != nullptr; });
     start_at_failure();
     while (!frontier_.empty()) {
+      check_limits();
       const std::size_t nearest = frontier_.extract(frontier_.begin()).value().second;
       for (const Link& link : events_[nearest].links) {
         reach(link.event, reaches_[nearest].distance + length(nearest, link), link.write);

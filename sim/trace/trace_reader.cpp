@@ -5,6 +5,7 @@
 
 #include "sim/base/errors.hpp"
 #include "sim/base/json_node.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/trace/trace_file.hpp"
 
 namespace walsim::sim {
@@ -90,9 +91,19 @@ void check_format(const JsonNode& root) {
 }  // namespace
 
 Trace read_trace(std::string_view text) {
-  const JsonNode root = JsonNode::parse(text, "the trace");
-  check_format(root);
   Trace trace;
+  // What is wrong with the file as a whole is said first.
+  std::string bad_step;
+  const JsonNode root = JsonNode::parse(text, "the trace", "steps", [&](const JsonNode& node) {
+    if (trace.steps.size() == trace.steps.capacity())
+      make_room(trace.steps.size() * sizeof(TraceStep));
+    try {
+      if (bad_step.empty()) trace.steps.push_back(read_step(node));
+    } catch (const InputError& error) {
+      bad_step = error.what();
+    }
+  });
+  check_format(root);
   trace.scenario = root["scenario"].text();
   trace.model = root["model"].text();
   for (const auto& [name, node] : root["settings"].members()) {
@@ -106,7 +117,8 @@ Trace read_trace(std::string_view text) {
     }
   }
   if (!root.has("steps")) root.refuse("has no \"steps\"");
-  trace.steps = root.list("steps", read_step);
+  if (!root["steps"].is_array()) root["steps"].refuse("must be an array");
+  if (!bad_step.empty()) throw InputError(bad_step);
   if (root.has("failure")) trace.failure = read_failure(root["failure"], trace.steps.size());
   return trace;
 }

@@ -1,9 +1,12 @@
+#include "sim/base/limits.hpp"
 #include "sim/base/text.hpp"
 #include "sim/trace/json.hpp"
 #include "sim/trace/trace_file.hpp"
 
 namespace walsim::sim {
 namespace {
+
+constexpr std::size_t kMostPunctuation = 16;
 
 using Lines = std::vector<std::string>;
 
@@ -76,10 +79,6 @@ Json failure_json(const Failure& failure) {
 }  // namespace
 
 std::string write_trace(const Trace& trace) {
-  Lines steps;
-  for (const TraceStep& step : trace.steps) {
-    steps.push_back(step_json(JsonObject().add("step", steps.size() + 1), step));
-  }
   const Lines members = {
       member("format", to_json(kTraceFormat)),
       member("version", to_json(kTraceVersion)),
@@ -90,9 +89,17 @@ std::string write_trace(const Trace& trace) {
       member("settings", table(trace.settings)),
       member("processes", to_json(trace.processes)),
       member("cells", table(trace.cells)),
-      member("steps", block('[', steps, ']', 1)),
   };
-  return block('{', members, '}', 0).text + "\n";
+  // The steps may be most of the memory in use, so their text is never copied.
+  std::string text = "{\n  " + join(members, ",\n  ") + ",\n  \"steps\": [";
+  for (std::size_t i = 0; i < trace.steps.size(); ++i) {
+    check_limits();
+    const std::string line = step_json(JsonObject().add("step", i + 1), trace.steps[i]);
+    if (text.size() + line.size() + kMostPunctuation > text.capacity()) make_room(text.size());
+    text.append(i == 0 ? "\n    " : ",\n    ").append(line);
+  }
+  text += trace.steps.empty() ? "]\n}\n" : "\n  ]\n}\n";
+  return text;
 }
 
 }  // namespace walsim::sim

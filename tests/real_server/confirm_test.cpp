@@ -13,9 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::atomic<bool> never_interrupted;
-const real_server::Patience patience(never_interrupted);
-
 constexpr const char* kScript =
     R"({"settings": {"wal_buffers": 4}, "ops": [{"op": "insert", "bytes": 1100000},
         {"op": "checkpoint"}, {"op": "begin", "k": 3}, {"op": "read", "n": 5}]})";
@@ -25,7 +22,7 @@ class OnRealServer : public ProgramTest {
  protected:
   ~OnRealServer() override { fs::remove_all(temporary_); }
 
-  virtual void find_tools() const { real_server::find_postgres(std::nullopt, patience); }
+  virtual void find_tools() const { real_server::find_postgres(std::nullopt); }
 
   void SetUp() override {
     try {
@@ -73,7 +70,7 @@ class OnRealServer : public ProgramTest {
 
   [[nodiscard]] Result signal_while_server_runs(int signal) const {
     const pid_t program = start_confirm({"--random", "--runs", "10000"});
-    patience.until("the server", [&] { return processes() > 3; });
+    real_server::wait_until("the server", [&] { return processes() > 3; });
     kill(program, signal);
     return finish(program);
   }
@@ -145,7 +142,8 @@ TEST_F(OnRealServer, CtrlCLeavesNothingBehind) {
 
 TEST_F(OnRealServer, NorDoesAKill) {
   EXPECT_EQ(signal_while_server_runs(SIGKILL).code, -SIGKILL);
-  patience.until("the cleanup", [&] { return processes() == 0 && fs::is_empty(temporary_); });
+  real_server::wait_until("the cleanup",
+                          [&] { return processes() == 0 && fs::is_empty(temporary_); });
 }
 
 class ConfirmInput : public ProgramTest {

@@ -150,11 +150,11 @@ void Child::fail(std::string_view what) const {
   throw sim::InputError(message);
 }
 
-std::string Child::run(const Launch& launch, const Patience& patience, std::string_view input) {
+std::string Child::run(const Launch& launch, std::string_view input) {
   Child child(launch);
   child.send(input);
   child.end_input();
-  patience.until(launch.words.front(), [&] { return child.has_exited(); });
+  wait_until(launch.words.front(), [&] { return child.has_exited(); });
   if (child.status_ != 0) child.fail(launch.words.front() + " failed");
   return child.output();
 }

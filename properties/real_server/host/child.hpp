@@ -63,8 +63,7 @@ class Child : sim::Pinned {
   [[noreturn]] void fail(std::string_view what) const;
 
   // Gives `input` to a program, and returns its output. Throws InputError if it fails.
-  static std::string run(const Launch& launch, const Patience& patience,
-                         std::string_view input = "");
+  static std::string run(const Launch& launch, std::string_view input = "");
 
  private:
   FileDescriptor output_;

@@ -28,9 +28,9 @@ std::optional<Path> locate(const std::string& program) {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-Installation ask(const Path& pg_config, const Patience& patience) {
-  const std::string answer = Child::run(
-      {{pg_config, "--version", "--bindir", "--includedir", "--includedir-server"}}, patience);
+Installation ask(const Path& pg_config) {
+  const std::string answer =
+      Child::run({{pg_config, "--version", "--bindir", "--includedir", "--includedir-server"}});
   const std::vector<std::string_view> lines = sim::split(sim::trim(answer), "\n");
   constexpr std::string_view kName = "PostgreSQL ";
   if (lines.size() != 4 || !lines[0].starts_with(kName)) {
@@ -56,7 +56,7 @@ std::string Installation::program(std::string_view name) const {
   throw sim::InputError(fmt::format("{} is missing. {}", path.string(), kAdvice));
 }
 
-Installation find_postgres(const std::optional<std::string>& pg_config, const Patience& patience) {
+Installation find_postgres(const std::optional<std::string>& pg_config) {
   std::vector<Path> candidates;
   std::string cause = "there is no pg_config on the PATH";
   if (pg_config) {
@@ -67,7 +67,7 @@ Installation find_postgres(const std::optional<std::string>& pg_config, const Pa
   }
   for (const Path& candidate : candidates) {
     try {
-      return ask(candidate, patience);
+      return ask(candidate);
     } catch (const sim::InputError& error) {
       if (&candidate == &candidates.front()) cause = error.what();
     }

@@ -21,7 +21,7 @@ struct Installation {
 };
 
 // By the given pg_config, or else the first on the PATH that is new enough.
-Installation find_postgres(const std::optional<std::string>& pg_config, const Patience& patience);
+Installation find_postgres(const std::optional<std::string>& pg_config);
 
 Path find_compiler();  // $CC, or the first of cc, gcc and clang
 Path find_debugger();

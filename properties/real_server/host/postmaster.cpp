@@ -61,7 +61,7 @@ std::vector<Row> rows_of(const PGresult* result) {
 Postmaster::Postmaster(const Workspace& its_workspace, const std::vector<std::string>& settings)
     : workspace(its_workspace), process_(server_launch(workspace, settings)) {
   forget_libpq_variables();
-  workspace.patience.until("the server to start", [&] {
+  wait_until("the server to start", [&] {
     if (process_.has_exited()) process_.fail("the server did not start");
     return process_.output().find("ready to accept connections") != std::string::npos;
   });
@@ -79,13 +79,13 @@ void Postmaster::suspend(const std::string& backend_type, const std::string& wai
       "SELECT pid FROM pg_stat_get_activity(NULL) WHERE backend_type = '{}' AND wait_event ~ '{}'",
       backend_type, wait_event);
   const std::string what = fmt::format("the {} to fall asleep", backend_type);
-  workspace.patience.until(what, [&] {
+  wait_until(what, [&] {
     const std::vector<Row> asleep = session.query(sql);
     if (asleep.empty()) return false;
     const auto pid = static_cast<pid_t>(asleep.front().number("pid"));
     suspended_.push_back(pid);
     kill(pid, SIGSTOP);
-    workspace.patience.until(what, [&] { return is_stopped(pid); });
+    wait_until(what, [&] { return is_stopped(pid); });
     if (!session.query(sql).empty()) return true;
     kill(pid, SIGCONT);
     return false;
@@ -98,8 +98,7 @@ std::string Postmaster::connection_string() const {
 }
 
 Connection::Connection(const Postmaster& server)
-    : patience_(server.workspace.patience),
-      connection_(PQconnectdb(server.connection_string().c_str()), PQfinish) {
+    : connection_(PQconnectdb(server.connection_string().c_str()), PQfinish) {
   if (PQstatus(connection_.get()) != CONNECTION_OK) fail();
 }
 
@@ -116,7 +115,7 @@ std::vector<Row> Connection::receive() {
   PGconn* connection = connection_.get();
   std::vector<Row> rows;
   for (;;) {
-    patience_.until("the server's answer", [&] {
+    wait_until("the server's answer", [&] {
       pollfd socket{PQsocket(connection), POLLIN, 0};
       while (PQisBusy(connection) != 0 && poll(&socket, 1, kPollMilliseconds) > 0) {
         if (PQconsumeInput(connection) == 0) fail();

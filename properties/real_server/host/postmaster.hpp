@@ -63,7 +63,6 @@ class Connection {
  private:
   [[noreturn]] void fail() const;
 
-  Patience patience_;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };
 

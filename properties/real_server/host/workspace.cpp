@@ -70,9 +70,8 @@ Workspace::Folder::~Folder() {
   fs::remove_all(path, ignored);
 }
 
-Workspace::Workspace(Installation installation, const Patience& its_patience)
+Workspace::Workspace(Installation installation)
     : postgres(std::move(installation)),
-      patience(its_patience),
       account_(server_account()),
       janitor_(janitor_for(folder_.path)) {
   fs::create_directory(home());
@@ -113,7 +112,7 @@ Launch Workspace::launch(std::vector<std::string> words) const {
 }
 
 void Workspace::run(std::vector<std::string> words, std::string_view input) const {
-  Child::run(launch(std::move(words)), patience, input);
+  Child::run(launch(std::move(words)), input);
 }
 
 }  // namespace walsim::real_server

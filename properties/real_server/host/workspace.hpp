@@ -16,7 +16,7 @@ inline constexpr const char* kDatabase = "postgres";
 class Workspace : sim::Pinned {
  public:
   // Runs initdb, with 1 MB segments and no data checksums.
-  Workspace(Installation installation, const Patience& its_patience);
+  Workspace(Installation installation);
 
   // For files that the server only reads.
   [[nodiscard]] Path shared(std::string_view name) const { return folder_.path / name; }
@@ -30,7 +30,6 @@ class Workspace : sim::Pinned {
   void run(std::vector<std::string> words, std::string_view input = "") const;
 
   const Installation postgres;
-  const Patience patience;
 
  private:
   struct Folder : sim::Pinned {

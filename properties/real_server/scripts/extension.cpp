@@ -40,8 +40,7 @@ Path build(const Workspace& workspace, const Path& compiler) {
   write(workspace.shared("xlocale.h"), "#include <locale.h>\n");
   Child::run({{compiler, "-shared", "-fPIC", "-pipe", "-fno-strict-aliasing", "-fwrapv",
                "-D_GNU_SOURCE", "-I", postgres.includedir_server, "-idirafter", postgres.includedir,
-               "-idirafter", source.parent_path(), source, "-o", library}},
-             workspace.patience);
+               "-idirafter", source.parent_path(), source, "-o", library}});
   permissions(library, std::filesystem::perms::group_read | std::filesystem::perms::others_read,
               std::filesystem::perm_options::add);
   return library;

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "model/script/script.hpp"
-#include "properties/real_server/host/patience.hpp"
+#include "sim/base/function_ref.hpp"
 
 namespace walsim::real_server {
 
@@ -27,6 +27,6 @@ struct SmallestScript {
 // Runs the model on all scripts in order of length, until the last read of one `fails`. They use
 // the smallest ring, and inserts of a few bytes, of more than the ring, and of a segment.
 SmallestScript smallest_script(sim::FunctionRef<bool(const model::OpResult&)> fails,
-                               std::size_t most_operations, const Patience& patience);
+                               std::size_t most_operations);
 
 }  // namespace walsim::real_server

@@ -70,8 +70,8 @@ void check_runnable(const Script& script) {
   }
 }
 
-ScriptServer::ScriptServer(Installation postgres, const Patience& patience)
-    : compiler_(find_compiler()), workspace_(std::move(postgres), patience) {
+ScriptServer::ScriptServer(Installation postgres)
+    : compiler_(find_compiler()), workspace_(std::move(postgres)) {
   install_extension(workspace_, compiler_);
   const Path data = workspace_.data();
   const model::WalFileName first = kGeometry.XLogFileName({1}, Script().first_segment);

@@ -37,12 +37,11 @@ Operations successors(const Operations& prefix, const model::ScriptResult& resul
 }  // namespace
 
 SmallestScript smallest_script(sim::FunctionRef<bool(const model::OpResult&)> fails,
-                               std::size_t most_operations, const Patience& patience) {
+                               std::size_t most_operations) {
   SmallestScript found;
   model::Script script;
   script.settings.set("wal_buffers", std::to_string(kFewestWalBuffers));
   for (std::deque<Operations> queue(1); !queue.empty(); queue.pop_front()) {
-    patience.check();
     const Operations& prefix = queue.front();
     script.ops = prefix;
     script.ops.push_back({Kind::read, kAllRecords});

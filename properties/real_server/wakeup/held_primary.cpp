@@ -21,8 +21,7 @@ Launch standby_launch(const Postmaster& server) {
 class Debugger {
  public:
   Debugger(const Path& program, const Workspace& workspace)
-      : patience_(workspace.patience),
-        gdb_({.words = {program, "-q", "-nx", "-iex", "set auto-load off", "-iex",
+      : gdb_({.words = {program, "-q", "-nx", "-iex", "set auto-load off", "-iex",
                         "set auto-solib-add off", "-iex", "set confirm off", "-iex",
                         "set breakpoint pending off", workspace.postgres.program("postgres")},
               .stop_signal = SIGKILL}) {}
@@ -47,21 +46,20 @@ class Debugger {
   void expect(const std::string& commands, const std::string& answer, const std::string& failure) {
     const std::size_t start = gdb_.output().size();
     gdb_.send(commands + "\necho [done]\\n\n");
-    patience_.until("gdb", [&] {
+    wait_until("gdb", [&] {
       return gdb_.has_exited() || gdb_.output().find("[done]", start) != std::string::npos;
     });
     if (gdb_.output().find(answer, start) == std::string::npos) gdb_.fail(failure);
   }
 
-  Patience patience_;
   Child gdb_;
 };
 
 }  // namespace
 
-HeldPrimary::HeldPrimary(Installation postgres, const Patience& patience)
+HeldPrimary::HeldPrimary(Installation postgres)
     : debugger_(find_debugger()),
-      workspace_(std::move(postgres), patience),
+      workspace_(std::move(postgres)),
       server_(workspace_, {"synchronous_standby_names=*"}),
       standby_(standby_launch(server_)),
       observer_(server_),
@@ -72,7 +70,7 @@ HeldPrimary::HeldPrimary(Installation postgres, const Patience& patience)
 
 pid_t HeldPrimary::await_row(const std::string& what, const std::string& sql) {
   std::vector<Row> rows;
-  workspace_.patience.until(what, [&] {
+  wait_until(what, [&] {
     if (standby_.has_exited()) standby_.fail("pg_receivewal stopped");
     rows = observer_.query(sql);
     return !rows.empty();

@@ -99,7 +99,10 @@ void Automata::learn_edge(ProcessId id, NodeId from, Question question, CellValu
   if (edge.moves()) edge.to = find_or_add_node(id, *run, &edge);
   add_to_tree(edge);
   nodes_[index(id)][from].edges.push_back(&edge);
-  if (!edge.moves() || node(id, edge.to).origin == &edge) {
+  // Far from the start, a run with the same key stands in for the node's own history, or a long
+  // process would be run again for each of its merges.
+  const Node& reached = node(id, edge.to);
+  if (!edge.moves() || reached.origin == &edge || reached.depth > kSuspectDepth) {
     leave_waiting({id, edge.to, std::move(run)});
   }
 }
