@@ -8,6 +8,7 @@
 #include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
+#include "model/server/guc.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -26,7 +27,7 @@ bool is_setting(const std::string& name) {
       if (setting.name == sim::lowercase(name)) return true;
     }
   }
-  return false;
+  return model::is_postgres_setting(name);
 }
 
 // In TOML a line belongs to the heading above it, which is easy to get wrong.
@@ -103,9 +104,14 @@ Scenario parse_scenario(std::string name, std::string_view text, const std::stri
 void Scenario::apply(const std::vector<Assignment>& assignments) {
   Problems problems;
   for (const Assignment& each : assignments) {
-    problems.attempt(
-        [&] { at_place(each.place, [&] { experiment.settings.set(each.name, each.value); }); });
-    chosen.insert(sim::lowercase(sim::trim(each.name)));
+    problems.attempt([&] {
+      model::SettingsTaken taken = at_place(each.place, [&] {
+        return model::SetConfigOption(experiment.settings, given, each.name, each.value);
+      });
+      chosen.merge(taken.chosen);
+      ignored = std::move(taken.ignored);
+      caveats = std::move(taken.caveats);
+    });
   }
   problems.refuse_if_any();
 }
