@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "cli/input/text_file.hpp"
 #include "sim/base/errors.hpp"
@@ -85,6 +86,11 @@ std::string without_prose(std::string_view text) {
   return rest;
 }
 
+// Text that was copied from a mail or a web page has these.
+std::string without_no_break_spaces(std::string_view text) {
+  return boost::algorithm::replace_all_copy(std::string(text), "\xC2\xA0", " ");
+}
+
 toml::table parse_leniently(std::string text, const std::string& path, Problems& problems) {
   for (int repairs = 0;; ++repairs) {
     try {
@@ -151,7 +157,8 @@ bool equal_but_for_case(std::string_view a, std::string_view b) {
 
 Toml Toml::parse(std::string_view text, const std::string& path, Problems& problems) {
   check_nesting(without_prose(text), path);
-  Toml root = convert(parse_leniently(std::string(text), path, problems), "", path, problems);
+  Toml root =
+      convert(parse_leniently(without_no_break_spaces(text), path, problems), "", path, problems);
   root.place = path;
   return root;
 }

@@ -46,6 +46,13 @@ TEST_F(Input, AFileFromWindowsWithValuesFromPostgresqlConfIsRead) {
   EXPECT_EQ(settings["wal_writer_delay"].dump(), "1000");
 }
 
+TEST_F(Input, NoBreakSpacesFromAMailAreSpaces) {
+  write("s.toml", replaced(kScenario, "wal_buffers = 2", "wal_buffers\u00A0=\u00A024\u00A0kB"));
+  const Result result = walsim({"check", "s.toml", "--json"});
+  ASSERT_EQ(result.code, 0) << result.err;
+  EXPECT_EQ(result.json().at(0)["settings"]["wal_buffers"].dump(), "3");
+}
+
 TEST_F(Input, AMisspeltNameGetsASuggestion) {
   expect_refusal({"chek"}, R"(did you mean "check"?)");
   expect_refusal({"check", "stale-df"}, R"(did you mean "stale-fd"?)");
