@@ -9,6 +9,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/report.hpp"
+#include "sim/memory/memory.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -84,7 +85,9 @@ std::vector<Item> settings() {
   std::vector<Item> items;
   for (const sim::SettingGroup& group : Registry<sim::SettingGroup>::all()) {
     if (group.name == model::kCostSettings) continue;  // the default profile lists these
-    const std::vector<std::string> models = users_of<sim::Model>(group);
+    const std::vector<std::string> models = group.name == sim::kMemorySettings
+                                                ? Registry<sim::Model>::names()
+                                                : users_of<sim::Model>(group);
     const std::vector<std::string> in_studies = users_of<model::Study>(group);
     const std::string users = models.empty() && !in_studies.empty()
                                   ? "measure " + sim::join(in_studies, ", ")
