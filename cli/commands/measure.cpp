@@ -86,6 +86,10 @@ ExitCode run_measure_command(const Arguments& arguments) {
             number(kSeedCount, 1, kMostSeeds).value_or(kDefaultSeeds)};
   std::vector<MeasureExport> exports = exports_of(arguments);
   add_sweeps(plan, study_settings(plan.study, arguments.value(kProfile)), arguments);
+  if (!plan.ignored.empty()) {
+    warn("the model has no use for " + sim::join({plan.ignored.begin(), plan.ignored.end()}, ", "));
+  }
+  for (const std::string& caveat : plan.caveats) warn(caveat);
   run_plan(plan, arguments);
 
   print(arguments.has(kJson) ? results_json(plan) : results_text(plan));

@@ -59,15 +59,42 @@ void validate(const model::Study& study, const Combination& combination) {
   at_place(combination.title, [&] { study.run({combination.settings, 0, at_once}); });
 }
 
-std::size_t place_of(Plan& plan, sim::Settings settings, const std::vector<Assignment>& changes) {
+// No thread states its machine, so costs do not make another case. Nor does the length of a run.
+bool is_published_case(const model::Study& study, const sim::Settings& defaults,
+                       const sim::Settings& settings) {
+  const sim::Settings costs({std::string(model::kCostSettings)});
+  return std::ranges::all_of(settings.entries(), [&](const auto& entry) {
+    const std::string_view name = entry.first;
+    return entry.second.value == defaults.entries().at(name).value || costs.has(name) ||
+           name == kNetworkDelay || name == "transactions" ||
+           std::ranges::count(study.published_for_any, name) > 0;
+  });
+}
+
+model::Reference reference_for(const model::Study& study, const sim::Settings& defaults,
+                               const sim::Settings& settings) {
+  model::Reference reference = study.reference(settings);
+  if (is_published_case(study, defaults, settings)) return reference;
+  // Nothing was fitted to a figure that does not exist.
+  return {reference.basis == model::Basis::fitted ? model::Basis::predicted : reference.basis};
+}
+
+std::size_t place_of(Plan& plan, const sim::Settings& base,
+                     const std::vector<Assignment>& changes) {
+  sim::Settings settings = base;
+  model::GivenSettings given;
+  model::SettingsTaken taken;
   std::vector<std::string> words;
   for (const Assignment& each : changes) {
-    at_place(each.place, [&] { settings.set(each.name, each.value); });
+    at_place(each.place,
+             [&] { taken = model::SetConfigOption(settings, given, each.name, each.value); });
     words.push_back(fmt::format("{}={}", each.name, sim::trim(each.value)));
   }
+  plan.ignored.merge(taken.ignored);
+  plan.caveats.insert(taken.caveats.begin(), taken.caveats.end());
   if (const auto known = plan.find(settings)) return *known;
-  model::Reference reference = plan.study.reference(settings);
-  plan.combinations.push_back({std::move(settings),
+  model::Reference reference = reference_for(plan.study, base, settings);
+  plan.combinations.push_back({std::move(settings), std::move(given),
                                plan.study.name + " with " + sim::join(words, ", "),
                                std::move(reference)});
   validate(plan.study, plan.combinations.back());
@@ -96,6 +123,11 @@ const Figure* Combination::figure(std::string_view name) const {
   const auto found = std::find_if(figures.begin(), figures.end(),
                                   [&](const Figure& each) { return each.name == name; });
   return found == figures.end() ? nullptr : &*found;
+}
+
+sim::SettingValue Combination::value_of(const std::string& name) const {
+  if (settings.has(name)) return settings.entries().at(name).value;
+  return given.contains(name) ? given.at(name) : "";
 }
 
 std::optional<std::size_t> Plan::find(const sim::Settings& settings) const {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/command.hpp"
 #include "cli/input/scenario.hpp"
+#include "model/server/guc.hpp"
 #include "model/studies/study.hpp"
 
 namespace walsim::cli {
@@ -23,7 +25,11 @@ struct Figure {
 struct Combination {
   [[nodiscard]] const Figure* figure(std::string_view name) const;
 
+  // The value of a setting that was set, by the model's name or by PostgreSQL's.
+  [[nodiscard]] sim::SettingValue value_of(const std::string& name) const;
+
   sim::Settings settings;
+  model::GivenSettings given;
   std::string title;
   model::Reference reference{};
   std::vector<Figure> figures{};
@@ -52,6 +58,8 @@ struct Plan {
   std::uint64_t runs = 1;
   std::vector<Combination> combinations{};
   std::vector<Sweep> sweeps{};
+  std::set<std::string> ignored{};  // these two as in a Scenario, over all combinations
+  std::set<std::string> caveats{};
 };
 
 // The study's settings, with its own defaults and the costs of the default profile. Those of

@@ -116,7 +116,7 @@ std::string csv_line(const Combination& each, const std::vector<std::string>& se
                      const std::vector<std::string>& metrics) {
   std::vector<std::string> fields;
   for (const std::string& name : settings) {
-    fields.push_back(csv_field(sim::setting_text(each.settings.entries().at(name).value)));
+    fields.push_back(csv_field(sim::setting_text(each.value_of(name))));
   }
   for (const std::string& name : metrics) {
     const Figure* figure = each.figure(name);

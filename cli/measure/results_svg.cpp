@@ -36,8 +36,8 @@ std::size_t index_by_label(std::vector<Item>& items, Item item) {
 Chart::Place chart_place(const Sweep& sweep, const Sweep::Row& row, const Combination& each) {
   if (sweep.axes.empty()) return {};
   const std::size_t axis = longest_axis(sweep);
-  const auto* number =
-      std::get_if<std::int64_t>(&each.settings.entries().at(sweep.axes[axis]).value);
+  const sim::SettingValue value = each.value_of(sweep.axes[axis]);
+  const auto* number = std::get_if<std::int64_t>(&value);
   if (number == nullptr) return {row.values[axis], std::nullopt};
   return {row.values[axis], static_cast<double>(*number)};
 }

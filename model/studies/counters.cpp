@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "model/replication/wakeup.hpp"
 #include "model/server/events.hpp"
@@ -18,6 +19,7 @@ Counters::Counters(const Server& primary, Machine& machine)
       flushed_(primary.start_lsn) {
   for (Size i = 0; i < senders_.size(); ++i) {
     sender_by_process_[index(process_of(*primary.WalSndCtl.walsnds[i].proc))] = &senders_[i];
+    senders_[i].logical = primary.WalSndCtl.walsnds[i].kind == ReplicationKind::logical;
   }
   count_writing();
   count_reading();
@@ -67,18 +69,29 @@ void Counters::count_wakeups() {
   });
 }
 
-// WAL that was sent before its flush counts as sent at once.
+// A logical walsender sends only whole records, so a flush that ends inside one gives it only those
+// before it. WAL that was sent before its flush counts as sent at once.
+void Counters::note_flush(Lsn flushed) {
+  std::optional<Lsn> last_record_end;
+  auto& ends = unflushed_record_ends_;
+  for (; !ends.empty() && ends.front() <= flushed; ends.pop_front()) last_record_end = ends.front();
+  for (Sender& each : senders_) {
+    const std::optional<Lsn> sendable = each.logical ? last_record_end : flushed;
+    if (!sendable) continue;
+    if (each.sent >= *sendable) {
+      flush_to_send_.add({});
+    } else {
+      each.unsent_flushes.emplace_back(*sendable, machine_.elapsed());
+    }
+  }
+}
+
 void Counters::time_sending() {
+  primary_.system.on<RecordReserved>(
+      [this](const RecordReserved& event) { unflushed_record_ends_.push_back(event.end); });
   primary_.system.on<PositionPublished>([this](const PositionPublished&) {
     const Lsn flushed = primary_.XLogCtl.logFlushResult.get();
-    if (std::exchange(flushed_, flushed) == flushed) return;
-    for (Sender& each : senders_) {
-      if (each.sent >= flushed) {
-        flush_to_send_.add({});
-      } else {
-        each.unsent_flushes.emplace_back(flushed, machine_.elapsed());
-      }
-    }
+    if (std::exchange(flushed_, flushed) != flushed) note_flush(flushed);
   });
   primary_.system.on<WalSent>([this](const WalSent& event) {
     Sender* me = sender(sim::self());

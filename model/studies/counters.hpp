@@ -20,8 +20,9 @@ class Counters : sim::Pinned {
 
  private:
   struct Sender {
+    bool logical = false;
     Lsn sent{};
-    std::deque<std::pair<Lsn, sim::Duration>> unsent_flushes{};
+    std::deque<std::pair<Lsn, sim::Duration>> unsent_flushes{};  // how far to send, and since when
     Lsn sleeps_for{};  // invalid once it has had work since it last slept
   };
 
@@ -29,6 +30,7 @@ class Counters : sim::Pinned {
   void count_reading();
   void count_wakeups();
   void time_sending();
+  void note_flush(Lsn flushed);
 
   // Null unless the process is a walsender of the primary.
   Sender* sender(sim::ProcessId id) { return sender_by_process_[index(id)]; }
@@ -38,6 +40,7 @@ class Counters : sim::Pinned {
   std::vector<Sender> senders_;
   std::vector<Sender*> sender_by_process_;
   Lsn flushed_;
+  std::deque<Lsn> unflushed_record_ends_;
   sim::Histogram flush_to_send_;
 
   std::uint64_t wal_records_ = 0;

@@ -60,6 +60,7 @@ const sim::Register<Study> direct_io_study{{
     .headline = "tps",
     .to_baseline = as_head,
     .reference = published_throughput,
+    .published_for_any = {"clients", "debug_io_direct", "physical_ring_reads"},
     .table = {{"Small inserts, with one synchronous standby",
                {"debug_io_direct=off,on", "physical_ring_reads=off,on",
                 "clients=1,2,4,8,16,32,64,128,256,512,768,1024,2048,4096"},

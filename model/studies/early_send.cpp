@@ -7,9 +7,13 @@ namespace {
 
 // The thread gives no sizes, so a page is taken to part low volume from high.
 Reference published_gain(const sim::Settings& settings) {
-  if (!settings.text("send_limit").starts_with("inserted")) return {};
-  if (settings.count("transaction_size") < XLOG_BLCKSZ) return {.change = 6.5, .words = "6 to 7%"};
-  return {.change = 0, .words = "parity"};
+  // Such a disk was tried after the prediction had missed, for what would explain the figures.
+  const Basis basis = settings.count("disk_queue_depth") == 1 ? Basis::fitted : Basis::predicted;
+  if (!settings.text("send_limit").starts_with("inserted")) return {basis};
+  if (settings.count("transaction_size") >= XLOG_BLCKSZ) {
+    return {.basis = basis, .change = 0, .words = "parity"};
+  }
+  return {.basis = basis, .change = 6.5, .words = "6 to 7%"};
 }
 
 Section early_send_section(std::string title, std::vector<std::string> sweep) {
@@ -34,8 +38,9 @@ const sim::Register<Study> early_send_study{{
           settings.set("omit_safeguard", "none");
         },
     .reference = published_gain,
+    .published_for_any = {"send_limit", "transaction_size", "clients", "standby_host"},
     .table = {early_send_section("Both servers on one disk, which can flush for both at once", {}),
-              early_send_section("What if that disk serves one request at a time",
+              early_send_section("A disk that serves one request at a time, chosen to fit",
                                  {"disk_queue_depth=1"})},
     .remarks = "Changes are in tps, against send_limit=flushed. The thread reports a prototype's "
                "gain at low and at high WAL volume, without sizes, clients or hardware.",

@@ -104,6 +104,8 @@ const sim::Register<Study> hint_bits_study{{
     .headline = "scan_us",
     .to_baseline = [](sim::Settings& settings) { settings.set("hint_lock", "share-copy"); },
     .reference = published_scan_time,
+    .published_for_any = {"hint_lock", "scan", "batch_hints", "hinted", "data_checksums",
+                          "heap_pages"},
     .table = {{"A table without hints is scanned, and then written out",
                {"scan=seq,index", "hint_lock=share-copy,share-exclusive", "batch_hints=off,on"},
                {"atomics", "page_copies", "scan_us"},

@@ -13,10 +13,7 @@ void read_only_files(sim::Settings& settings) {
 }
 
 Reference published_reads(const sim::Settings& settings) {
-  const bool as_published = settings.text("read_path") == "v7" &&
-                            settings.text("sender") == "logical" && settings.count("lag") == 0 &&
-                            settings.text("synchronous_commit") == "on";
-  if (!as_published) return {Basis::counted};
+  if (settings.text("read_path") != "v7") return {Basis::counted};
   return {.basis = Basis::counted, .change = kPublishedCaughtUp};
 }
 
@@ -30,6 +27,7 @@ const sim::Register<Study> reads_study{{
     .headline = "file_reads",
     .to_baseline = read_only_files,
     .reference = published_reads,
+    .published_for_any = {"read_path", "debug_io_direct"},
     .table =
         {
             {"A logical walsender that keeps up",

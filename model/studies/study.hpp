@@ -72,6 +72,10 @@ struct Study {
   std::function<void(sim::Settings&)> to_baseline;
   std::function<Reference(const sim::Settings&)> reference;
 
+  // The settings that `reference` tells apart, or that the thread leaves open. A change of any
+  // other makes a case that nobody published.
+  std::vector<std::string> published_for_any{};
+
   std::vector<Section> table;  // a sweep of the user's is shown as the first section is
   std::string remarks;
 };

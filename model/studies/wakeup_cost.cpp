@@ -41,6 +41,7 @@ const sim::Register<Study> wakeup_cost_study{{
     .headline = "virtual_seconds",
     .to_baseline = [](sim::Settings& settings) { settings.set("wakeup", "scan-on-switch"); },
     .reference = published_overhead,
+    .published_for_any = {"wakeup", "max_wal_senders"},
     .table = {{"Bulk inserts, until the standby has replayed them",
                {"wakeup=scan-on-switch,scan,cv", "max_wal_senders=10,100,200,300"},
                {"wakeup_spinlocks_per_record", "virtual_seconds"},

@@ -133,6 +133,65 @@ TEST_F(Measure, SendingEarlyPaysOnlyIfTheFlushesCanOverlap) {
   EXPECT_GT(metric(all[2], "flush_to_send_p50_us"), 0);
 }
 
+TEST_F(Measure, OnlyAPublishedCaseHasAPublishedFigure) {
+  const auto expect = [&](const std::string& study, Words settings, const std::string& other) {
+    settings.push_back(other);
+    const auto both = rows(study, settings);
+    const auto has_figure = [](const sim::JsonNode& row) {
+      return row["published"].has("change_percent") || row["published"].has("words");
+    };
+    EXPECT_TRUE(has_figure(both.at(0))) << study;
+    EXPECT_FALSE(has_figure(both.at(1))) << study;
+    EXPECT_FALSE(both[1]["published"].has("tps")) << study;
+    EXPECT_NE(both[1]["basis"].text(), "fitted") << study;
+  };
+  expect("direct-io", {"transactions=64", "clients=64"}, "wal_buffers=4MB,16kB");
+  expect("direct-io", {"transactions=8", "physical_ring_reads=off"}, "transaction_size=200,100kB");
+  expect("reads", {"transactions=8", "read_path=v7"}, "wal_buffers=4MB,16kB");
+  expect("reads", {"transactions=8", "read_path=v7"}, "lag=0,1MB");
+  expect("wakeup-cost", {"transactions=1", "wakeup=scan", "max_wal_senders=100"},
+         "transaction_records=1000,2");
+  expect("early-send", {"transactions=8", "send_limit=inserted-guarded"},
+         "synchronous_commit=on,local");
+  expect("hint-bits", {"heap_pages=2"}, "tuples_per_page=226,1");
+}
+
+TEST_F(Measure, ADiskThatWasChosenToFitPredictsNothing) {
+  std::vector<std::string> bases;
+  for (const auto& row : rows("early-send", {"transactions=8", "disk_queue_depth=4,1",
+                                             "send_limit=flushed,inserted-guarded"})) {
+    bases.push_back(row["basis"].text());
+  }
+  EXPECT_EQ(bases, (Words{"predicted", "predicted", "fitted", "fitted"}));
+}
+
+// The WAL writer flushes whole pages, and the rest of their last record 200 ms later.
+TEST_F(Measure, AFlushInsideARecordIsNoDelayOfALogicalWalsender) {
+  for (const auto& row :
+       rows("reads", {"synchronous_commit=off", "commit_rate=20", "transactions=200", "clients=1",
+                      "transaction_size=200,20kB", "sender=physical,logical"})) {
+    EXPECT_GT(metric(row, "flush_to_send_p50_us"), 0);
+    EXPECT_LT(metric(row, "flush_to_send_p99_us"), 20'000);
+  }
+}
+
+TEST_F(Measure, SettingsMayHavePostgresNames) {
+  const Result result =
+      walsim(command("reads", {"transactions=8", "wal_segment_size=1MB,2MB", "fsync=off"},
+                     {"--json", "--out", "r.csv", "--out", "r.svg"}));
+  ASSERT_EQ(result.code, 0) << result.err;
+  EXPECT_EQ(result.json().at(1)["settings"]["segment_pages"].dump(), "256");
+  EXPECT_TRUE(says(result.err, {"no use for fsync", "fsync=off is not modelled"}));
+  EXPECT_TRUE(says(read("r.csv"), {"wal_segment_size,fsync,", "reads,8,2MB,off,"}));
+}
+
+TEST_F(Measure, AnExportOnStandardOutputHasItToItself) {
+  const Result result =
+      walsim(command("reads", {"transactions=8"}, {"--format", "csv", "--out", "/dev/stdout"}));
+  EXPECT_TRUE(result.out.starts_with("study,transactions,")) << result.out;
+  EXPECT_EQ(std::count(result.out.begin(), result.out.end(), '\n'), 2);
+}
+
 TEST_F(Measure, AnIndexScanUpgradesItsLockForEachTuple) {
   const auto all = rows("hint-bits", {"heap_pages=4", "tuples_per_page=10", "scan=seq,index",
                                       "hint_lock=share-copy,share-exclusive"});
