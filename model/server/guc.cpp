@@ -485,7 +485,6 @@ void fit_wal_sizes(const GivenSettings& given, Settings& settings, SettingsTaken
   if (!given.contains("wal_segment_size")) return;
   for (const auto& [name, segments] : {std::pair{"min_wal_size", 5}, {"max_wal_size", 64}}) {
     if (given.contains(name) || !settings.has(name)) continue;
-    settings.set(name, settings.entries().at(name).setting->default_text);
     const std::int64_t pages = settings.number("segment_pages");
     if (settings.number(name) * kPagesInMegabyte >= 2 * pages) continue;
     settings.set(name, std::to_string(segments * pages / kPagesInMegabyte));
