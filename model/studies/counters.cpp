@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "model/replication/wakeup.hpp"
+#include "model/replication/walsender.hpp"
 #include "model/server/events.hpp"
 #include "model/xlog/events.hpp"
 
