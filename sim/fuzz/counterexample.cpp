@@ -23,6 +23,9 @@ constexpr std::int64_t kEffortOnOneLoop = 20 * kStepsToMeetLoop;
 
 constexpr int kMostOtherPlans = 1000;
 
+// In the trace and in its text, for a step that has no details.
+constexpr std::uint64_t kBytesPerTracedStep = 500;
+
 struct OutOfEffort {};
 
 std::vector<std::string> process_names(const System& system) {
@@ -56,6 +59,7 @@ class Shrinker {
       cut_tails();
       shrink(best_.schedule, [&](const Schedule& candidate) { return retry(candidate); });
     });
+    if (met_limit_ && !is_loop()) shrink_to_fit();
     return {draft_.experiment(), violation_, std::move(best_), original_steps};
   }
 
@@ -77,8 +81,24 @@ class Shrinker {
     }
   }
 
+  [[nodiscard]] bool trace_would_fit() const {
+    return why_cut_short([&] { make_room(best_.schedule.size() * kBytesPerTracedStep); }).empty();
+  }
+
+  // Goes on after a limit, but only until there is memory for a trace.
+  void shrink_to_fit() {
+    const Overtime overtime;
+    met_limit_ = false;
+    is_in_overtime_ = true;
+    within(kEffortOnSchedule, [&] {
+      names_ = process_names(*build(draft_));
+      drop_processes();
+      cut_tails();
+    });
+  }
+
   std::unique_ptr<System> build(const Draft& draft) {
-    if (effort_left_ <= 0) throw OutOfEffort{};
+    if (effort_left_ <= 0 || (is_in_overtime_ && trace_would_fit())) throw OutOfEffort{};
     check_limits();
     std::unique_ptr<System> system = try_building(draft.experiment());
     if (system) {
@@ -244,6 +264,7 @@ class Shrinker {
   Witness best_;
   bool fails_at_rest_ = false;
   bool met_limit_ = false;
+  bool is_in_overtime_ = false;
   std::int64_t effort_left_ = 0;
 };
 

@@ -6,8 +6,6 @@
 namespace walsim::sim {
 namespace {
 
-constexpr std::size_t kMostPunctuation = 16;
-
 using Lines = std::vector<std::string>;
 
 std::string member(std::string_view key, const Json& value) {
@@ -58,6 +56,19 @@ std::string step_json(JsonObject object, const TraceStep& step) {
   return to_json(object.add("stack", step.stack).add("effects", effects_json(step.effects))).text;
 }
 
+std::size_t ample_size(const std::vector<TraceStep>& steps) {
+  constexpr std::size_t kForKeys = 128;
+  constexpr std::size_t kForQuotes = 8;
+  std::size_t size = 0;
+  for (const TraceStep& step : steps) {
+    size += kForKeys * (1 + step.choices.size() + step.effects.size() + (step.timeout ? 1 : 0)) +
+            step.process.size() + step.operation.size() + step.target.size();
+    for (const std::string& function : step.stack) size += function.size() + kForQuotes;
+    for (const Effect& effect : step.effects) size += effect.value.size() + effect.was.size();
+  }
+  return size;
+}
+
 Json failure_json(const Failure& failure) {
   Lines lines = {
       member("property", to_json(failure.violation.property)),
@@ -92,11 +103,11 @@ std::string write_trace(const Trace& trace) {
   };
   // The steps may be most of the memory in use, so their text is never copied.
   std::string text = "{\n  " + join(members, ",\n  ") + ",\n  \"steps\": [";
+  text.reserve(text.size() + ample_size(trace.steps));
   for (std::size_t i = 0; i < trace.steps.size(); ++i) {
     check_limits();
-    const std::string line = step_json(JsonObject().add("step", i + 1), trace.steps[i]);
-    if (text.size() + line.size() + kMostPunctuation > text.capacity()) make_room(text.size());
-    text.append(i == 0 ? "\n    " : ",\n    ").append(line);
+    text += i == 0 ? "\n    " : ",\n    ";
+    text += step_json(JsonObject().add("step", i + 1), trace.steps[i]);
   }
   text += trace.steps.empty() ? "]\n}\n" : "\n  ]\n}\n";
   return text;

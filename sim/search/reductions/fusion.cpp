@@ -8,6 +8,9 @@ namespace {
 constexpr Code kFree = 0;
 constexpr Code kTaken = 1;
 
+// Asking a process means running it from its start. Beyond this depth, less is fused instead.
+constexpr std::uint32_t kDeepestAsked = 4000;
+
 }  // namespace
 
 Fusion::Fusion(StateSpace& space, const Symmetry& symmetry)
@@ -115,6 +118,7 @@ Fusion::Locks Fusion::awaited_by(const Edge& edge) {
 
 void Fusion::record(const Edge& edge) {
   Holding& from = holdings_[index(edge.process)][edge.from];
+  if (automata_.node(edge.process, edge.from).depth > kDeepestAsked) from.awaited = 0;
   if (!from.awaited) from.awaited = awaited_by(edge);
   const auto add = [&, locks = from.held | *from.awaited](std::size_t slot, bool writes) {
     const Use seen = use(edge.process, static_cast<std::uint32_t>(slot), locks, writes);
