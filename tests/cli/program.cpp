@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,9 +68,10 @@ pid_t ProgramTest::start(Words command, const std::string& terminal) const {
 
 Result ProgramTest::finish(pid_t process) const {
   int status = 0;
-  waitpid(process, &status, 0);
+  rusage usage{};
+  wait4(process, &status, 0, &usage);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), contents(root_ + "/out"),
-          contents(root_ + "/err")};
+          contents(root_ + "/err"), static_cast<std::uint64_t>(usage.ru_maxrss) * 1024};
 }
 
 Result ProgramTest::walsim(const Words& arguments) const {

@@ -20,6 +20,7 @@ struct Result {
   int code = 0;  // the exit code, or minus the signal that ended it
   std::string out;
   std::string err;
+  std::uint64_t peak_bytes = 0;
 };
 
 class ProgramTest : public testing::Test {
