@@ -6,6 +6,7 @@
 
 #include "model/xlog/walwriter.hpp"
 #include "properties/goal.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -49,18 +50,22 @@ void judge_sleep(const WalWriterAtRest& event, Ages ages) {
   }
 }
 
+void watch_wal_writer(Server& server) {
+  auto& ages = server.ShmemInitStruct<sim::Cell<Ages>>(
+      server.system, ghost_name(server, "async_commit_ages"), Ages(kMostDelays));
+  on<WalWriterTimedOut>(server, [&ages](const auto& event) { count_delay(event, ages); });
+  on<WalWriterAtRest>(server, [&ages](const auto& event) { judge_sleep(event, ages.get()); });
+  leave_unjudged(server.system, "async-commit-flushed", "the time that writes and fsyncs take");
+}
+
 bool watch_commits(sim::System& system) {
-  auto* server = system.find<Server>();
-  if (server == nullptr || server->walwriterProc == nullptr) return false;
-  auto& ages = server->ShmemInitStruct<sim::Cell<Ages>>(system, "ghost.async_commit_ages",
-                                                        Ages(kMostDelays));
-  system.on<WalWriterTimedOut>([&ages, server](const WalWriterTimedOut& event) {
-    if (&event.backend.server == server) count_delay(event, ages);
-  });
-  system.on<WalWriterAtRest>([&ages, server](const WalWriterAtRest& event) {
-    if (&event.backend.server == server) judge_sleep(event, ages.get());
-  });
-  return true;
+  bool watched = false;
+  for (Server* server : servers_of(system)) {
+    if (server->walwriterProc == nullptr) continue;
+    watch_wal_writer(*server);
+    watched = true;
+  }
+  return watched;
 }
 
 const sim::Register<sim::Property> async_commit_properties{

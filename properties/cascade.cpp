@@ -1,11 +1,13 @@
 // What replay owes a standby's walsenders, and what must happen for verdicts on standbys to count.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "model/ipc/events.hpp"
 #include "model/replication/wakeup.hpp"
 #include "model/replication/walsender.hpp"
 #include "model/standby/events.hpp"
 #include "properties/goal.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -19,11 +21,15 @@ bool is_physical_walsender(const Server& server, const PGPROC& proc) {
   return false;
 }
 
+bool cascades_physically(const Server& server) {
+  return is_standby(server) &&
+         std::ranges::count(server.WalSndCtl.walsnds, ReplicationKind::physical, &WalSnd::kind) > 0;
+}
+
 // Every record is news to a logical walsender. A physical one could send it once it was received.
-bool watch_needless_wakeups(sim::System& system) {
-  const Standby* standby = system.find<Standby>();
-  if (standby == nullptr) return false;
-  const Server& server = standby->server;
+void watch_needless_wakeups(Server& server) {
+  if (!is_standby(server)) return;
+  sim::System& system = server.system;
   auto& no_news = system.make<sim::Cell<bool>>(system, "ghost.no news for physical walsenders");
 
   system.on<StandbyReplayed>([&](const StandbyReplayed& redo) {
@@ -40,12 +46,13 @@ bool watch_needless_wakeups(sim::System& system) {
                           "as soon as it was received",
                           wakeup.target.name));
   });
-  return true;
 }
 
 const sim::Register<sim::Property> cascade_properties{
-    {"no-needless-wakeup", "Replaying a record wakes no walsender for which it changes nothing",
-     watch_needless_wakeups},
+    property_about({is_standby, cascades_physically, "the standby has no physical walsender"},
+                   "no-needless-wakeup",
+                   "Replaying a record wakes no walsender for which it changes nothing",
+                   watch_needless_wakeups),
 };
 
 bool reads_old_timeline(const WalWanted& want) {

@@ -1,12 +1,17 @@
 // A standby must get somewhere, not merely avoid going wrong.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "model/ipc/events.hpp"
+#include "model/recovery/postmaster.hpp"
+#include "model/replication/wakeup.hpp"
 #include "model/replication/walsender.hpp"
 #include "model/server/elog.hpp"
 #include "model/standby/events.hpp"
+#include "model/standby/scripted_primary.hpp"
 #include "properties/goal.hpp"
 #include "properties/inserted_wal.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -15,10 +20,10 @@ using namespace model;
 
 constexpr std::string_view kCatchesUp = "standby-catches-up";
 
-// All is at rest, and the standby's walsender sleeps with nothing left to send or to tell.
-void require_replay(const Server& primary, const InsertedWal& log, const Standby& standby) {
-  if (!standby.wrconn.is_streaming() || !standby.wrconn.to_standby.is_empty()) return;
-  const XLogRecord* flushed = log.last_record_before(primary.XLogCtl.logFlushResult.get());
+// All is at rest, and the primary has nothing left to send or to tell.
+void require_replay(const Standby& standby, const InsertedWal& log, Lsn primary_flush) {
+  if (!standby.wrconn.is_streaming()) return;
+  const XLogRecord* flushed = log.last_record_before(primary_flush);
   const Lsn replayed = standby.XLogRecoveryCtl.lastReplayedEndRecPtr.get().lsn;
   if (flushed == nullptr || flushed->inserted_at < replayed) return;
   sim::fail(kCatchesUp,
@@ -27,28 +32,98 @@ void require_replay(const Server& primary, const InsertedWal& log, const Standby
                         to_string(*flushed), to_string(replayed)));
 }
 
+// The standby's latest requests, if the primary has served none of them.
+struct Refusals {
+  Lsn lsn;
+  bool removed = false;  // else `lsn` was ahead of the flush position
+  std::uint8_t count = 0;
+
+  bool operator==(const Refusals&) const = default;
+  [[nodiscard]] auto fields() const { return std::tie(lsn, removed, count); }
+};
+
+// A standby asks in turn for a record's start and for its rest, so one refusal proves nothing.
+constexpr std::uint8_t kRefusalsForGood = 2;
+
+// All is at rest, and the standby is going to ask again.
+void require_an_answer(const Server& primary, const Refusals& refusals) {
+  if (refusals.count == 0) return;
+  if (refusals.removed) {
+    if (refusals.count < kRefusalsForGood) return;
+    return sim::fail(kCatchesUp, fmt::format("the standby is refused for ever: it has a slot, but "
+                                             "the primary no longer has the WAL at {}",
+                                             to_string(refusals.lsn)));
+  }
+  // WAL that is inserted will be flushed. Beyond it, the standby has WAL that the primary has lost.
+  const Lsn end =
+      primary.config.geometry.XLogBytePosToEndRecPtr(primary.XLogCtl.Insert.get().CurrBytePos);
+  if (refusals.lsn <= end) return;
+  sim::fail(kCatchesUp, fmt::format("the standby is refused for ever: it asks for the WAL from {}, "
+                                    "but the primary's ends at {}",
+                                    to_string(refusals.lsn), to_string(end)));
+}
+
+void watch_refused_requests(const Server& primary, const Standby& standby) {
+  auto& refusals = primary.system.make<sim::Cell<Refusals>>(primary.system, "ghost.refusals");
+  on<ErrorRaised>(primary, [&](const ErrorRaised& raised) {
+    if (&raised.backend.proc != standby.walsenderProc) return;
+    const bool removed = raised.error.cause == Cause::unreadable_wal && standby.has_slot;
+    if (!removed && raised.error.cause != Cause::unflushed_wal) return;
+    const auto count = std::min<std::uint8_t>(refusals.get().count + 1, kRefusalsForGood);
+    refusals.set({raised.error.lsn, removed, count});
+  });
+  const auto forget = [&](const auto& event) {
+    if (&event.backend.proc == standby.walsenderProc && refusals.get().count > 0) refusals.set({});
+  };
+  on<WalSent>(primary, forget);
+  on<WalSenderCaughtUp>(primary, forget);
+  on<StartupAwaitsRetry>(standby.server, [&](const StartupAwaitsRetry& /*wait*/) {
+    require_an_answer(primary, refusals.get());
+  });
+}
+
+void watch_primary(Server& primary, const Standby& standby) {
+  const InsertedWal& log = InsertedWal::of(primary.system);
+  on<AsleepAtRest<Lsn>>(primary, [&](const AsleepAtRest<Lsn>& sleeper) {
+    // A walsender that has missed a wakeup is judged once its timeout has made up for that.
+    if (&sleeper.backend.proc != standby.walsenderProc || sleeper.available >= sleeper.wanted)
+      return;
+    require_replay(standby, log, primary.XLogCtl.logFlushResult.get());
+  });
+  watch_refused_requests(primary, standby);
+
+  if (!standby.has_slot && (primary.checkpointerProc != nullptr || can_crash(primary))) {
+    leave_unjudged(primary.system, kCatchesUp,
+                   "a standby without a slot whose WAL a checkpoint has removed");
+  }
+  if (can_crash(primary) && !primary.postmaster->plan.resume) {
+    leave_unjudged(primary.system, kCatchesUp, "what follows the primary's crash");
+  }
+}
+
 bool watch_catching_up(sim::System& system) {
   const Standby* standby = system.find<Standby>();
   if (standby == nullptr) return false;
   system.on<StreamedWalInvalid>([](const StreamedWalInvalid& invalid) {
     sim::fail(kCatchesUp, "the standby cannot use the WAL that it was sent: " + invalid.message);
   });
-
-  Server& primary = *system.find<Server>();
-  if (&primary == &standby->server) return true;  // its primary is a script
-  const InsertedWal& log = InsertedWal::of(primary);
-  system.on<AsleepAtRest<Lsn>>([&, standby](const AsleepAtRest<Lsn>& sleeper) {
-    // A walsender that has missed a wakeup is for no-lost-wakeup to judge.
-    if (&sleeper.backend.proc != standby->walsenderProc || sleeper.available >= sleeper.wanted)
-      return;
-    require_replay(primary, log, *standby);
-  });
+  if (standby->config.promotion != Promotion::never) {
+    leave_unjudged(system, kCatchesUp, "what follows a request to promote");
+  }
+  if (const auto* script = system.find<ScriptedPrimary>()) {
+    const InsertedWal& log = InsertedWal::of(system);
+    system.on<ScriptAwaitsRequest>([standby, script, &log](const ScriptAwaitsRequest& /*wait*/) {
+      require_replay(*standby, log, script->end());
+    });
+  } else {
+    watch_primary(*servers_of(system).front(), *standby);
+  }
   return true;
 }
 
 const sim::Register<sim::Property> catching_up_properties{
     {std::string(kCatchesUp),
-     "A standby can use what it is sent, and replays all flushed WAL once all of that is sent",
+     "A standby is served, can use what it is sent, and in the end replays all flushed WAL",
      watch_catching_up},
 };
 

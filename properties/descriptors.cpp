@@ -1,7 +1,9 @@
 // Properties of file descriptors.
 #include <fmt/core.h>
 
+#include "model/standby/events.hpp"
 #include "properties/on_server.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -9,20 +11,24 @@ namespace {
 using namespace model;
 
 // Reading the wrong file can succeed by accident, so this does not wait for a bad page.
+void require_right_file(const Backend& reader, const WalFile& file, Lsn start) {
+  const SegNo wanted = reader.geometry.XLByteToSeg(start);
+  if (reader.geometry.XLogFromFileName(file.opened_as) == wanted) return;
+  sim::fail("no-stale-fd",
+            fmt::format("{} reads {}, which is in segment {}, through a descriptor opened on {}",
+                        reader.proc.name, to_string(start), to_string(wanted),
+                        to_string(file.opened_as)));
+}
+
 void watch_stale_descriptors(Server& server) {
-  server.system.on<FileRead>([](const FileRead& read) {
-    const Geometry& geometry = read.backend.geometry;
-    const SegNo wanted = geometry.XLByteToSeg(read.start);
-    if (geometry.XLogFromFileName(read.file.opened_as) == wanted) return;
-    sim::fail("no-stale-fd",
-              fmt::format("{} reads {}, which is in segment {}, through a descriptor opened on {}",
-                          read.backend.proc.name, to_string(read.start), to_string(wanted),
-                          to_string(read.file.opened_as)));
-  });
+  on<FileRead>(server,
+               [](const auto& read) { require_right_file(read.backend, read.file, read.start); });
+  on<StandbyPageRead>(
+      server, [](const auto& read) { require_right_file(read.backend, read.file, read.page); });
 }
 
 void watch_leaks(Server& server) {
-  server.system.on<DescriptorsCounted>([](const DescriptorsCounted& count) {
+  on<DescriptorsCounted>(server, [](const DescriptorsCounted& count) {
     const int open = count.backend.open_descriptors.peek();
     if (open <= count.known) return;
     sim::fail("no-fd-leak", fmt::format("{} has lost track of {} of its {} open segment files",
@@ -31,10 +37,11 @@ void watch_leaks(Server& server) {
 }
 
 const sim::Register<sim::Property> descriptor_properties{
-    {"no-stale-fd", "Every pread uses a descriptor that was opened for the segment wanted",
-     on_server(watch_stale_descriptors)},
-    {"no-fd-leak", "A process holds no descriptor that it has lost track of",
-     on_server(watch_leaks)},
+    property_about(kReadsOfWal, "no-stale-fd",
+                   "Every pread uses a descriptor that was opened for the segment wanted",
+                   watch_stale_descriptors),
+    property_about(kWalFiles, "no-fd-leak",
+                   "A process holds no descriptor that it has lost track of", watch_leaks),
 };
 
 }  // namespace

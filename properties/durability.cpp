@@ -4,10 +4,12 @@
 #include <algorithm>
 
 #include "model/recovery/events.hpp"
+#include "model/standby/events.hpp"
 #include "properties/goal.hpp"
 #include "properties/inserted_wal.hpp"
 #include "properties/on_server.hpp"
 #include "properties/standby.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -15,54 +17,95 @@ namespace {
 using namespace model;
 
 template <class T>
-sim::Cell<T>& ghost(Server& server, const std::string& name) {
-  return server.system.make<sim::Cell<T>>(server.system, "ghost." + name);
+sim::Cell<T>& ghost(Server& server, std::string_view name, T initial = {}) {
+  return server.system.make<sim::Cell<T>>(server.system, ghost_name(server, name),
+                                          std::move(initial));
 }
 
 std::string recovery_text(const RedoDone& done) {
   return done.end.valid() ? "recovery ends at " + to_string(done.end) : "recovery cannot begin";
 }
 
+// How far the server holds its WAL of this timeline to be flushed; invalid if it says nothing.
+Lsn flushed_on(const Server& server, TimeLine tli) {
+  if (!is_standby(server) || server.standby->XLogRecoveryCtl.InsertTimeLineID.get() == tli) {
+    return server.XLogCtl.logFlushResult.get();
+  }
+  const TimedPosition received = usable_wal(server);
+  return received.tli == tli ? received.lsn : Lsn{};
+}
+
 // A record of which only a part was flushed may be lost.
 void watch_flushed_records(Server& server) {
-  const InsertedWal& log = InsertedWal::of(server);
+  const InsertedWal& log = InsertedWal::of(server.system);
   auto& last_flushed = ghost<Lsn>(server, "last flushed record");
-  server.system.on<ServerCrashed>([&](const ServerCrashed& crash) {
-    if (&crash.server != &server) return;
+  on<ServerCrashed>(server, [&](const ServerCrashed& /*crash*/) {
     const XLogRecord* record = log.last_record_before(server.XLogCtl.logFlushResult.get());
     if (record != nullptr) last_flushed.set(record->inserted_at);
   });
-  server.system.on<RedoDone>([&](const RedoDone& done) {
-    if (&done.backend.server != &server || done.end > last_flushed.get()) return;
+  on<RedoDone>(server, [&](const RedoDone& done) {
+    if (done.end > last_flushed.get()) return;
     sim::fail("flushed-survives-crash",
               fmt::format("{}, but the record at {} had been flushed", recovery_text(done),
                           to_string(last_flushed.get())));
   });
   // From here on the flush position covers it again.
-  server.system.on<WalResumed>([&](const WalResumed& resumed) {
-    if (&resumed.backend.server == &server) last_flushed.set({});
+  on<WalResumed>(server, [&](const WalResumed& /*resumed*/) { last_flushed.set({}); });
+}
+
+// A standby's recovery has no end, and would stream again what it has lost, so its files are
+// judged.
+void watch_received_wal(Server& server) {
+  const Lsn start = server.start_lsn.page_start();
+  auto& flushed = ghost<WalImage>(server, "flushed before the crash");
+  on<ServerCrashed>(server, [&, start](const ServerCrashed& /*crash*/) {
+    flushed.set(image_of_files(server, start, flushed_on(server, kFirstTimeLine)));
+  });
+  on<DiskSettled>(server, [&, start](const DiskSettled& /*disk*/) {
+    const WalImage before = std::exchange(flushed.edit(), {});
+    const WalImage after = image_of_files(server, start, before.end());
+    for (Lsn at = start; at < before.end(); at = at.page_end()) {
+      if (after.page(at) == before.page(at)) continue;
+      return sim::fail(
+          "flushed-survives-crash",
+          fmt::format("the standby had flushed up to {}, but its crash turns {} into {}",
+                      to_string(before.end()), to_string(before.page(at)),
+                      to_string(after.page(at))));
+    }
   });
 }
 
+void watch_flushed_wal(Server& server) {
+  if (can_crash(server)) (is_standby(server) ? watch_received_wal : watch_flushed_records)(server);
+}
+
+bool can_lose_commits(const Server& server) {
+  return is_primary(server) && (can_crash(server) || server.sync_rep != nullptr);
+}
+
 void watch_acknowledged_commits(Server& server) {
-  watch_replicated_commits(server);
+  if (is_standby(server)) return watch_replicated_commits(server);
   auto& acknowledged = ghost<Lsn>(server, "acknowledged");
-  server.system.on<CommitAcknowledged>([&](const CommitAcknowledged& commit) {
-    if (&commit.backend.server != &server) return;
+  on<CommitAcknowledged>(server, [&](const CommitAcknowledged& commit) {
     acknowledged.set(std::max(acknowledged.get(), commit.end));
   });
-  server.system.on<RedoDone>([&](const RedoDone& done) {
-    if (&done.backend.server != &server || done.end >= acknowledged.get()) return;
+  on<RedoDone>(server, [&](const RedoDone& done) {
+    if (done.end >= acknowledged.get()) return;
     sim::fail("ack-implies-durable",
               fmt::format("{}, but the commit that ends at {} had been acknowledged",
                           recovery_text(done), to_string(acknowledged.get())));
   });
+  if (server.sync_rep != nullptr && !can_crash(server)) {
+    leave_unjudged(server.system, "ack-implies-durable", "a primary that never crashes");
+  }
 }
 
+bool replays_wal(const Server& server) { return server.startupProc != nullptr; }
+
 void watch_replay(Server& server) {
-  const InsertedWal& log = InsertedWal::of(server);
-  server.system.on<RecordReplayed>([&](const RecordReplayed& redo) {
-    if (&redo.backend.server != &server) return;
+  if (is_standby(server)) return watch_standby_replay(server, "replay-is-prefix-of-inserted");
+  const InsertedWal& log = InsertedWal::of(server.system);
+  on<RecordReplayed>(server, [&](const RecordReplayed& redo) {
     const XLogRecord* inserted = log.record_at(redo.lsn);
     const auto fail = [&](const std::string& what) {
       sim::fail("replay-is-prefix-of-inserted",
@@ -77,59 +120,74 @@ void watch_replay(Server& server) {
 }
 
 // A removed file keeps its place in the image, since a power loss may bring it back.
-WalImage extended(const Server& server, const WalImage& old, Lsn from, Lsn end) {
-  const WalImage files = image_of_files(server, from, end);
+WalImage extended(const Server& server, TimeLine tli, const WalImage& old, Lsn from, Lsn end) {
+  const WalImage files = image_of_files(server, from, end, tli);
   WalImage image(from);
   for (Lsn at = from; at < end; at = at.page_end()) {
-    const WalImage& source = has_segment_file(server, at) ? files : old;
+    const WalImage& source = has_segment_file(server, at, tli) ? files : old;
     image.put(at, std::min(end, at.page_end()) - at, source.page(at));
   }
   return image;
 }
 
 // The flushed WAL as it first was, against the files as they are, whenever a position moves.
-void watch_flushed_bytes(Server& server) {
-  const Lsn start = server.start_lsn.page_start();
-  auto& first_seen = server.system.make<sim::Cell<WalImage>>(
-      server.system, "ghost.flushed", image_of_files(server, start, server.start_lsn));
-  server.system.on<PositionPublished>([&](const PositionPublished& event) {
-    if (&event.backend.server != &server) return;
+void watch_bytes_of_timeline(Server& server, TimeLine tli, sim::Cell<WalImage>& first_seen) {
+  on<PositionPublished>(server, [&, tli](const PositionPublished& /*event*/) {
     const WalImage& old = first_seen.get();
-    const Lsn end = std::max(old.end(), server.XLogCtl.logFlushResult.get());
+    const Lsn end = std::max(old.end(), flushed_on(server, tli));
     Lsn from = old.start();
-    while (from < old.end() && !has_segment_file(server, from)) from = from.page_end();
-
-    const WalImage now = image_of_files(server, from, old.end());
+    while (from < old.end() && !has_segment_file(server, from, tli)) from = from.page_end();
+    const WalImage now = image_of_files(server, from, old.end(), tli);
     for (Lsn at = from; at < old.end(); at = at.page_end()) {
-      if (!has_segment_file(server, at) || now.page(at) == old.page(at)) continue;
-      sim::fail(
-          "flushed-bytes-never-change",
-          fmt::format("WAL had been flushed up to {}, but {} has become {}", to_string(old.end()),
-                      to_string(old.page(at)), to_string(now.page(at))));
+      if (!has_segment_file(server, at, tli) || now.page(at) == old.page(at)) continue;
+      sim::fail("flushed-bytes-never-change",
+                fmt::format("WAL had been flushed up to {}{}, but {} has become {}",
+                            to_string(old.end()), is_standby(server) ? " on the standby" : "",
+                            to_string(old.page(at)), to_string(now.page(at))));
       return;
     }
-    first_seen.set(extended(server, old, from, end));
+    first_seen.set(extended(server, tli, old, from, end));
   });
 }
 
+void watch_flushed_bytes(Server& server) {
+  const Lsn start = server.start_lsn.page_start();
+  watch_bytes_of_timeline(
+      server, kFirstTimeLine,
+      ghost(server, "flushed", image_of_files(server, start, server.start_lsn)));
+  if (!is_standby(server)) return;
+  watch_bytes_of_timeline(server, kSecondTimeLine,
+                          ghost(server, "flushed on timeline 2", WalImage(start)));
+}
+
 const sim::Register<sim::Property> durability_properties{
-    {"flushed-survives-crash", "Recovery replays every record that had been flushed",
-     on_server(watch_flushed_records)},
-    {"ack-implies-durable",
-     "An acknowledged commit is there after recovery, and on a synchronous standby",
-     on_server(watch_acknowledged_commits)},
-    {"replay-is-prefix-of-inserted", "Recovery replays what was inserted, in order and with no gap",
-     on_server(watch_replay)},
-    {"flushed-bytes-never-change", "An LSN that was flushed keeps its bytes, also across a crash",
-     on_server(watch_flushed_bytes)},
+    property_about(kCrashes, "flushed-survives-crash",
+                   "Recovery finds every record that had been flushed", watch_flushed_wal),
+    property_about(
+        {is_primary, can_lose_commits, "the primary never crashes and waits for no standby"},
+        "ack-implies-durable",
+        "An acknowledged commit is there after recovery, and on a synchronous standby",
+        watch_acknowledged_commits),
+    property_about({is_whole, replays_wal, "no server crashes"}, "replay-is-prefix-of-inserted",
+                   "Recovery replays what was inserted, in order and with no gap", watch_replay),
+    property_about(kWalFiles, "flushed-bytes-never-change",
+                   "An LSN that was flushed keeps its bytes, also across a crash",
+                   watch_flushed_bytes),
 };
+
+// A standby that has crashed replays its own pg_wal again.
+bool watch_replayed_commits(sim::System& system, sim::GoalId goal) {
+  const auto after_crash = [](const auto& redo) {
+    return redo.record.kind == RecordKind::COMMIT && redo.backend.life > 0;
+  };
+  return reached_when<RecordReplayed>(after_crash)(system, goal) &&
+         reached_when<StandbyReplayed>(after_crash)(system, goal);
+}
 
 const sim::Register<sim::Goal> durability_goals{
     {"commit-acknowledged", "A client was told of a commit",
      reached_when<CommitAcknowledged>([](const CommitAcknowledged& /*commit*/) { return true; })},
-    {"commit-replayed", "Crash recovery replayed a commit",
-     reached_when<RecordReplayed>(
-         [](const RecordReplayed& redo) { return redo.record.kind == RecordKind::COMMIT; })},
+    {"commit-replayed", "A server replayed a commit after its crash", watch_replayed_commits},
     {"commit-after-recovery", "A commit was acknowledged after a crash",
      reached_when<CommitAcknowledged>(
          [](const CommitAcknowledged& commit) { return commit.backend.life > 0; })},

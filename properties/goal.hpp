@@ -4,14 +4,15 @@
 
 namespace walsim::properties {
 
-// The `attach` of a goal that is reached by any Event for which `condition` holds.
+// The `attach` of a goal that is reached by any Event, on any server, for which `condition` holds.
 template <class Event, class Condition>
 auto reached_when(Condition condition) {
-  return on_server([condition](model::Server& server, sim::GoalId goal) {
-    server.system.on<Event>([condition, goal](const Event& event) {
+  return [condition](sim::System& system, sim::GoalId goal) {
+    system.on<Event>([condition, goal](const Event& event) {
       if (condition(event)) sim::reach(goal);
     });
-  });
+    return !model::servers_of(system).empty();
+  };
 }
 
 }  // namespace walsim::properties

@@ -27,9 +27,9 @@ TimeLine timeline_of(const Server& server, Lsn pageaddr) {
 
 }  // namespace
 
-const InsertedWal& InsertedWal::of(Server& server) {
-  const InsertedWal* existing = server.system.find<InsertedWal>();
-  return existing != nullptr ? *existing : server.system.make<InsertedWal>(server);
+const InsertedWal& InsertedWal::of(sim::System& system) {
+  const InsertedWal* existing = system.find<InsertedWal>();
+  return existing != nullptr ? *existing : system.make<InsertedWal>(*servers_of(system).front());
 }
 
 InsertedWal::InsertedWal(Server& server)

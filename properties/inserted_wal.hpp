@@ -9,9 +9,9 @@ namespace walsim::properties {
 
 class InsertedWal {
  public:
-  // The system's one copy, which follows the insertions on `server`. Recovery cuts it back to
-  // what was replayed.
-  static const InsertedWal& of(model::Server& server);
+  // The system's one copy, which follows the insertions on its first server. Recovery cuts it back
+  // to what was replayed.
+  static const InsertedWal& of(sim::System& system);
 
   explicit InsertedWal(model::Server& server);
 

@@ -4,9 +4,12 @@
 #include <algorithm>
 
 #include "model/ipc/events.hpp"
+#include "model/replication/syncrep.hpp"
 #include "model/replication/wakeup.hpp"
+#include "model/standby/events.hpp"
 #include "properties/buffers.hpp"
 #include "properties/goal.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -52,16 +55,64 @@ void judge(const AsleepAtRest<Value>& sleeper) {
                         rescue(sleeper.timeout), walwriter_prospect(sleeper.backend.server)));
 }
 
+void sleeps_although(const Backend& sleeper, const std::string& news) {
+  sim::fail("no-lost-wakeup", fmt::format("{} sleeps although {}, and no wakeup is on its way",
+                                          sleeper.proc.name, news));
+}
+
+void judge_startup(const StartupAwaitsStream& wait) {
+  const Server& server = wait.backend.server;
+  const TimedPosition received = usable_wal(server);
+  if (received.tli == wait.wanted.tli && received.lsn >= wait.wanted.lsn) {
+    sleeps_although(wait.backend, fmt::format("the WAL up to {} is ready to be replayed",
+                                              to_string(received.lsn)));
+  } else if (server.standby->WalRcv.walRcvState.get() == WalRcvState::STOPPED) {
+    sleeps_although(wait.backend, "the walreceiver has exited");
+  } else if (server.standby->XLogRecoveryCtl.SharedPromoteIsTriggered.get()) {
+    sleeps_although(wait.backend, "promotion has been asked for");
+  }
+}
+
+void watch_standby_sleepers(const Server& server) {
+  const WalRcvData& WalRcv = server.standby->WalRcv;
+  on<StartupAwaitsStream>(server, judge_startup);
+  on<WalReceiverAsleep>(server, [&](const WalReceiverAsleep& wait) {
+    if (WalRcv.apply_reply_requested.get())
+      sleeps_although(wait.backend, "a reply has been asked for");
+  });
+  on<FlusherAsleep>(server, [&](const FlusherAsleep& wait) {
+    const Lsn written = WalRcv.writtenUpto.get().lsn;
+    if (written <= WalRcv.syncedUpto.get()) return;
+    sleeps_although(wait.backend,
+                    fmt::format("the WAL up to {} is ready to be flushed", to_string(written)));
+  });
+}
+
 void watch_sleepers(Server& server) {
+  on<AsleepAtRest<Lsn>>(server, judge<Lsn>);
+  on<AsleepAtRest<Size>>(server, judge<Size>);
+  on<SyncRepWaiterAsleep>(server, [&server](const SyncRepWaiterAsleep& wait) {
+    if (server.sync_rep->lsn.get() < wait.lsn) return;
+    sleeps_although(wait.backend, "the standby has confirmed its commit");
+  });
+  if (is_standby(server)) return watch_standby_sleepers(server);
   watch_lock_sleepers(server.system);
-  server.system.on<AsleepAtRest<Lsn>>(judge<Lsn>);
-  server.system.on<AsleepAtRest<Size>>(judge<Size>);
+  if (server.walwriterProc != nullptr) {
+    leave_unjudged(server.system, "no-lost-wakeup", "the WAL writer, which works by its timeout");
+  }
+}
+
+// A model with less than a whole server is there for its sleepers.
+bool has_sleepers(const Server& server) {
+  return !is_whole(server) || has_walsenders(server) || is_standby(server);
 }
 
 const sim::Register<sim::Property> wakeup_properties{
-    {"no-lost-wakeup",
-     "No process sleeps on a condition that is true with no wakeup on its way; a timeout is none",
-     on_server(watch_sleepers)},
+    property_about({is_any_server, has_sleepers, "there is no walsender or standby"},
+                   "no-lost-wakeup",
+                   "No process sleeps on a condition that is true with no wakeup on its way; a "
+                   "timeout is none",
+                   watch_sleepers),
 };
 
 // Only an eviction writes while it holds an insertion lock.

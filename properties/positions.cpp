@@ -1,7 +1,10 @@
 // Properties of the insert, write and flush positions.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include "model/standby/standby.hpp"
 #include "properties/on_server.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -26,12 +29,20 @@ Positions positions_of(const XLogCtlData& XLogCtl) {
           XLogCtl.logInsertResult.get()};
 }
 
+// In recovery these positions stand still.
+bool inserts_wal(const Server& server) {
+  return is_standby(server) ? server.standby->config.promotion != Promotion::never
+                            : writes_wal(server);
+}
+
 void watch_order(Server& server) {
+  if (is_standby(server))
+    leave_unjudged(server.system, "positions-ordered", "a standby's receive and replay positions");
   // A crash resets this with the positions themselves.
-  auto& earlier = server.ShmemInitStruct<sim::Cell<Positions>>(server.system, "ghost.positions");
+  auto& earlier =
+      server.ShmemInitStruct<sim::Cell<Positions>>(server.system, ghost_name(server, "positions"));
   earlier.set(positions_of(server.XLogCtl));
-  server.system.on<PositionPublished>([&](const PositionPublished& event) {
-    if (&event.backend.server != &server) return;
+  on<PositionPublished>(server, [&](const PositionPublished& /*event*/) {
     const Positions now = positions_of(server.XLogCtl);
     const Positions before = earlier.get();
     const auto fail = [&](const std::string& what) { sim::fail("positions-ordered", what); };
@@ -43,7 +54,7 @@ void watch_order(Server& server) {
     }
     earlier.set(now);
   });
-  server.system.on<PositionsRefreshed>([](const PositionsRefreshed& event) {
+  on<PositionsRefreshed>(server, [](const PositionsRefreshed& event) {
     const auto& [Write, Flush] = event.backend.LogwrtResult;
     if (Flush.peek() <= Write.peek()) return;
     sim::fail(
@@ -53,10 +64,17 @@ void watch_order(Server& server) {
   });
 }
 
+// A standby has also flushed what it has received, and what it has replayed from its own files.
+Lsn flush_position(const Server& server) {
+  const Lsn written_here = server.XLogCtl.logFlushResult.get();
+  if (!is_standby(server)) return written_here;
+  return std::max({written_here, server.standby->WalRcv.flushedUpto.get().lsn,
+                   server.standby->XLogRecoveryCtl.lastReplayedEndRecPtr.get().lsn});
+}
+
 void watch_sends(Server& server) {
-  server.system.on<WalSent>([&server](const WalSent& event) {
-    if (&event.backend.server != &server) return;
-    const Lsn flushed = server.XLogCtl.logFlushResult.get();
+  on<WalSent>(server, [&server](const WalSent& event) {
+    const Lsn flushed = flush_position(server);
     if (event.end <= flushed) return;
     sim::fail("sent-is-flushed",
               fmt::format("{} sends the WAL up to {}, but it is flushed only to {}",
@@ -65,8 +83,10 @@ void watch_sends(Server& server) {
 }
 
 const sim::Register<sim::Property> position_properties{
-    {"positions-ordered", "Flush <= write <= insert, and none goes back", on_server(watch_order)},
-    {"sent-is-flushed", "Nothing is sent beyond the flush position", on_server(watch_sends)},
+    property_about({writes_wal, inserts_wal, "the standby is never promoted"}, "positions-ordered",
+                   "Flush <= write <= insert, and none goes back", watch_order),
+    property_about(kWalSenders, "sent-is-flushed",
+                   "Nothing is sent beyond the sending server's flush position", watch_sends),
 };
 
 }  // namespace

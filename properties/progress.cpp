@@ -8,7 +8,7 @@ namespace {
 using namespace model;
 
 void watch_panics(Server& server) {
-  server.system.on<ErrorRaised>([](const ErrorRaised& event) {
+  on<ErrorRaised>(server, [](const ErrorRaised& event) {
     if (event.error.cause == Cause::impossible) sim::fail("no-panic", event.error.message);
   });
 }
@@ -21,7 +21,7 @@ const sim::Register<sim::Property> progress_properties{
        return true;
      }},
     {"no-panic", "Nobody raises a PANIC, or an error that correct code cannot reach",
-     on_server(watch_panics)},
+     on_every_server(watch_panics)},
 };
 
 }  // namespace

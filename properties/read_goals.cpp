@@ -1,5 +1,6 @@
 // What must happen for a verdict on readers to mean anything. These look at the ring and at pg_wal
 // themselves, so they suit every read path.
+#include "model/standby/standby.hpp"
 #include "properties/goal.hpp"
 
 namespace walsim::properties {
@@ -11,13 +12,22 @@ bool ring_holds(const XLogCtlData& XLogCtl, Lsn lsn) {
   return XLogCtl.xlblocks[XLogCtl.XLogRecPtrToBufIdx(lsn)].get() == lsn.page_end();
 }
 
+// What a standby has received was never in its ring.
+bool has_left_ring(const WalWanted& want) {
+  if (const Standby* standby = want.backend.server.standby) {
+    if (!standby->XLogRecoveryCtl.recovery_done.get() ||
+        want.start < standby->history_file.get().switchpoint.page_start()) {
+      return false;
+    }
+  }
+  return !ring_holds(want.backend.XLogCtl, want.start);
+}
+
 const sim::Register<sim::Goal> read_goals{
     {"page-in-ring", "A wanted page was in the ring",
      reached_when<WalWanted>(
          [](const WalWanted& want) { return ring_holds(want.backend.XLogCtl, want.start); })},
-    {"page-left-ring", "A wanted page had left the ring",
-     reached_when<WalWanted>(
-         [](const WalWanted& want) { return !ring_holds(want.backend.XLogCtl, want.start); })},
+    {"page-left-ring", "A wanted page had left the ring", reached_when<WalWanted>(has_left_ring)},
     {"segment-crossed", "A reader crossed into a new segment",
      reached_when<WalWanted>([](const WalWanted& want) {
        const Backend& reader = want.backend;

@@ -7,6 +7,7 @@
 #include "properties/bench.hpp"
 #include "properties/inserted_wal.hpp"
 #include "properties/on_server.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -20,8 +21,17 @@ bool is_retained(const Backend& reader, Lsn lsn) {
   return reader.MyReplicationSlot != nullptr || has_segment_file(reader.server, lsn);
 }
 
+void admit_overtaken_readers(Server& server, std::string_view property) {
+  const bool removes_wal =
+      server.checkpointerProc != nullptr || (is_primary(server) && can_crash(server));
+  if (!removes_wal || !has_readers(server)) return;
+  leave_unjudged(server.system, property,
+                 "a reader without a slot whose WAL a checkpoint has removed");
+}
+
 void watch_pageaddr(Server& server) {
-  server.system.on<PageRejected>([](const PageRejected& event) {
+  admit_overtaken_readers(server, "no-unexpected-pageaddr");
+  on<PageRejected>(server, [](const PageRejected& event) {
     // A recycled page is one of the ways in which recovery finds the end of WAL.
     if (&event.backend.proc == event.backend.server.startupProc) return;
     if (event.flaw == PageFlaw::pageaddr && is_retained(event.backend, event.page)) {
@@ -31,7 +41,8 @@ void watch_pageaddr(Server& server) {
 }
 
 void watch_refusals(Server& server) {
-  server.system.on<ErrorRaised>([](const ErrorRaised& event) {
+  admit_overtaken_readers(server, "retained-wal-is-readable");
+  on<ErrorRaised>(server, [](const ErrorRaised& event) {
     const Backend& reader = event.backend;
     const Lsn lsn = event.error.lsn;
     if (event.error.cause != Cause::unreadable_wal || !is_retained(reader, lsn)) return;
@@ -56,9 +67,12 @@ void check_message(const InsertedWal& log, const Backend& sender, const WalImage
 }
 
 void watch_bytes(Server& server) {
-  const InsertedWal& log = InsertedWal::of(server);
-  server.system.on<RecordAccepted>([&log](const RecordAccepted& event) {
-    // What a standby may replay is for standby-is-prefix-of-primary to judge.
+  if (is_standby(server)) {
+    leave_unjudged(server.system, kWrittenBytes,
+                   "what the standby replays, which is for standby-is-prefix-of-primary");
+  }
+  const InsertedWal& log = InsertedWal::of(server.system);
+  on<RecordAccepted>(server, [&log](const RecordAccepted& event) {
     const Server& reader = event.backend.server;
     if (reader.standby != nullptr && &event.backend.proc == reader.startupProc) return;
     const XLogRecord* inserted = log.record_at(event.lsn);
@@ -67,23 +81,30 @@ void watch_bytes(Server& server) {
               fmt::format("{} accepts the {} at {}, where it was not inserted",
                           event.backend.proc.name, to_string(event.record), to_string(event.lsn)));
   });
-  server.system.on<WalSent>([&log](const WalSent& event) {
+  on<WalSent>(server, [&log](const WalSent& event) {
     if (event.bytes != nullptr) check_message(log, event.backend, *event.bytes);
   });
+}
+
+bool has_judged_reads(const Server& server) {
+  return is_standby(server) ? has_readers(server) : reads_wal(server);
 }
 
 const sim::Register<sim::Property> read_properties{
     {"no-unexpected-pageaddr", "No reader gets that error for WAL that is still retained",
      [](sim::System& system) {
-       return watch_bench_ring_pageaddr(system) || on_server(watch_pageaddr)(system);
+       return watch_bench_ring_pageaddr(system) ||
+              about("no-unexpected-pageaddr", kReaders, watch_pageaddr)(system);
      }},
     {std::string(kWrittenBytes),
      "What a reader accepts or sends, after its own checks, is what was inserted at that LSN",
      [](sim::System& system) {
-       return watch_bench_ring_bytes(system) || on_server(watch_bytes)(system);
+       return watch_bench_ring_bytes(system) ||
+              about(kWrittenBytes, {is_whole, has_judged_reads, kReaders.absence},
+                    watch_bytes)(system);
      }},
-    {"retained-wal-is-readable", "No reader gets any error for WAL that is still retained",
-     on_server(watch_refusals)},
+    property_about(kReaders, "retained-wal-is-readable",
+                   "No reader gets any error for WAL that is still retained", watch_refusals),
 };
 
 }  // namespace

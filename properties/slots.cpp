@@ -8,6 +8,7 @@
 #include "model/replication/slot_control.hpp"
 #include "properties/goal.hpp"
 #include "properties/on_server.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -44,8 +45,7 @@ void forbid_removal(const SegmentRemoved& removal, const std::string& name, Lsn 
 }
 
 void watch_simple_slots(Server& server) {
-  server.system.on<SegmentRemoved>([&server](const SegmentRemoved& removal) {
-    if (&removal.backend.server != &server) return;
+  on<SegmentRemoved>(server, [&server](const SegmentRemoved& removal) {
     for (const auto& slot : server.slots) {
       forbid_removal(removal, slot_name(server, *slot), slot->restart_lsn.get());
     }
@@ -63,37 +63,40 @@ bool exceeds_limit(const Server& server, Lsn restart_lsn) {
 void watch_full_slots(Server& server) {
   const auto& slots = server.ReplicationSlotCtl->replication_slots;
   auto& established = server.ShmemInitStruct<sim::CellArray<bool>>(
-      server.system, "ghost.slot established", slots.size());
+      server.system, ghost_name(server, "slot established"), slots.size());
   for (const auto& slot : slots) established[slot->number].set(slot->state.get().in_use);
 
-  server.system.on<SlotEstablished>([&](const SlotEstablished& event) {
-    if (&event.backend.server != &server) return;
+  on<SlotEstablished>(server, [&](const SlotEstablished& event) {
     established[event.slot.number].set(true);
     require_wal(server, event.slot.name, event.slot.state.get().data.restart_lsn);
   });
-  server.system.on<SegmentRemoved>([&](const SegmentRemoved& removal) {
-    if (&removal.backend.server != &server) return;
+  on<SegmentRemoved>(server, [&](const SegmentRemoved& removal) {
     for (const auto& slot : slots) {
       if (!established[slot->number].get()) continue;
       forbid_removal(removal, slot->name, slot->state.get().data.restart_lsn);
     }
   });
-  server.system.on<SlotCondemned>([&](const SlotCondemned& event) {
-    if (&event.backend.server != &server || !established[event.slot.number].get() ||
-        exceeds_limit(server, event.restart_lsn)) {
-      return;
-    }
+  on<SlotCondemned>(server, [&](const SlotCondemned& event) {
+    if (!established[event.slot.number].get() || exceeds_limit(server, event.restart_lsn)) return;
     sim::fail(kRetains, fmt::format("slot \"{}\" loses the WAL from {}, although it has not "
                                     "exceeded max_slot_wal_keep_size",
                                     event.slot.name, to_string(event.restart_lsn)));
   });
 }
 
+// Recovery ends with a checkpoint too.
+bool puts_slots_at_risk(const Server& server) {
+  return !server.slots.empty() && (server.checkpointerProc != nullptr || can_crash(server));
+}
+
+void watch_slots(Server& server) {
+  (server.ReplicationSlotCtl != nullptr ? watch_full_slots : watch_simple_slots)(server);
+}
+
 const sim::Register<sim::Property> slot_properties{
-    {std::string(kRetains), "A valid slot's WAL exists, and only its size limit invalidates a slot",
-     on_server([](Server& server) {
-       (server.ReplicationSlotCtl != nullptr ? watch_full_slots : watch_simple_slots)(server);
-     })},
+    property_about({is_primary, puts_slots_at_risk, "no slot meets a checkpoint"}, kRetains,
+                   "A valid slot's WAL exists, and only its size limit invalidates a slot",
+                   watch_slots),
 };
 
 const sim::Register<sim::Goal> slot_goals{

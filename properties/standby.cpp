@@ -11,6 +11,7 @@
 #include "model/standby/events.hpp"
 #include "properties/inserted_wal.hpp"
 #include "properties/on_server.hpp"
+#include "properties/subject.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -37,11 +38,16 @@ class ReplicatedCommits {
  public:
   ReplicatedCommits(Server& primary, Server& standby)
       : standby_(standby),
-        log_(InsertedWal::of(primary)),
+        log_(InsertedWal::of(primary.system)),
         mode_(primary.sync_rep->mode),
         acknowledged_(primary.system, "ghost.replicated"),
         replayed_(primary.system, "ghost.ever replayed") {
     standby.pg_wal.track_unsynced();
+    if (may_be_excused()) {
+      leave_unjudged(
+          primary.system, "ack-implies-durable",
+          "a standby that has lost unsynced writes, as remote_write promises nothing then");
+    }
     sim::System& system = primary.system;
     system.on<CommitAcknowledged>([this](const CommitAcknowledged& commit) {
       acknowledged_.set(std::max(acknowledged_.get(), commit.end));
@@ -63,10 +69,15 @@ class ReplicatedCommits {
                           to_string(acknowledged_.get()), what));
   }
 
-  // remote_write promises nothing about a standby that loses power.
+  // remote_write promises only what the standby's page cache keeps.
+  [[nodiscard]] bool may_be_excused() const {
+    if (mode_ != SyncRepMode::WAIT_WRITE || !can_crash(standby_)) return false;
+    const CrashPlan& plan = standby_.postmaster->plan;
+    return plan.kind == CrashKind::power || plan.failed_fsyncs;
+  }
+
   [[nodiscard]] bool excused() const {
-    return mode_ == SyncRepMode::WAIT_WRITE && standby_.postmaster != nullptr &&
-           standby_.postmaster->status.get().life > 0;
+    return may_be_excused() && standby_.postmaster->status.get().life > 0;
   }
 
   void check(bool synced) const {
@@ -99,19 +110,18 @@ class ReplicatedCommits {
 // still be one history: each record follows the very record that it was inserted after.
 class ReplayedHistory {
  public:
-  ReplayedHistory(Server& primary, Server& standby)
-      : primary_(primary),
+  ReplayedHistory(Server& primary, Server& standby, std::string_view property)
+      : property_(property),
+        primary_(primary),
         standby_(*standby.standby),
-        log_(InsertedWal::of(primary)),
-        newest_(primary.system, "ghost.newest replayed", standby.initial_records.back()),
-        links_(primary.system, "ghost.predecessors"),
-        sent_unflushed_(primary.system, "ghost.sent unflushed") {
+        log_(InsertedWal::of(primary.system)),
+        newest_(primary.system, cell_name("newest replayed"), standby.initial_records.back()),
+        links_(primary.system, cell_name("predecessors")),
+        sent_unflushed_(primary.system, cell_name("sent unflushed")) {
     sim::System& system = primary.system;
     system.on<WalSent>([this](const WalSent& sent) { note_send(sent); });
     system.on<StandbyReplayed>([this](const StandbyReplayed& redo) { replay(redo.record); });
-    system.on<WalResumed>([this, &primary](const WalResumed& resumed) {
-      if (&resumed.backend.server == &primary && !promoting()) check_kept(resumed.redone);
-    });
+
     if (standby_.config.promotion == Promotion::never || &primary == &standby) return;
     keeps_links_ = true;
     system.on<RecordReserved>([this, &primary](const RecordReserved& reserved) {
@@ -120,7 +130,17 @@ class ReplayedHistory {
     });
   }
 
+  // The primary must also keep what has been replayed.
+  void watch_recoveries() {
+    on<WalResumed>(primary_, [this](const WalResumed& resumed) {
+      if (!promoting()) check_kept(resumed.redone);
+    });
+  }
+
  private:
+  [[nodiscard]] std::string cell_name(std::string_view what) const {
+    return fmt::format("ghost.{}{}", property_ == kPrefix ? "" : "standby.", what);
+  }
   [[nodiscard]] bool promoting() const {
     return keeps_links_ && standby_.XLogRecoveryCtl.SharedPromoteIsTriggered.get();
   }
@@ -139,8 +159,8 @@ class ReplayedHistory {
   }
 
   void diverge(const std::string& how) const {
-    sim::fail(kPrefix, fmt::format("the standby has diverged: {}{}", how,
-                                   sent_unflushed_.get() ? "; WAL had been sent unflushed" : ""));
+    sim::fail(property_, fmt::format("the standby has diverged: {}{}", how,
+                                     sent_unflushed_.get() ? "; WAL had been sent unflushed" : ""));
   }
 
   void replay(const XLogRecord& record) {
@@ -150,13 +170,14 @@ class ReplayedHistory {
     if (promoting()) {
       const auto& links = links_.get();
       if (std::find(links.begin(), links.end(), std::pair(previous, record)) != links.end()) return;
-      sim::fail(kPrefix, fmt::format("the standby splices two histories: it replays the {} after a "
-                                     "{} that it never followed on the primary",
-                                     to_string(record), to_string(previous)));
+      sim::fail(property_,
+                fmt::format("the standby splices two histories: it replays the {} after a "
+                            "{} that it never followed on the primary",
+                            to_string(record), to_string(previous)));
     } else if (!is_kept(record)) {
       diverge(fmt::format("it replays the {}, which the primary has lost", to_string(record)));
     } else if (!again && record.xl_prev != previous.inserted_at) {
-      sim::fail(kPrefix, "the standby skips the record at " + to_string(record.xl_prev));
+      sim::fail(property_, "the standby skips the record at " + to_string(record.xl_prev));
     }
   }
 
@@ -167,6 +188,7 @@ class ReplayedHistory {
                         to_string(end)));
   }
 
+  std::string_view property_;
   const Server& primary_;
   const Standby& standby_;
   const InsertedWal& log_;
@@ -176,36 +198,82 @@ class ReplayedHistory {
   sim::Cell<bool> sent_unflushed_;
 };
 
+// With a scripted primary, that is the standby itself.
+Server& source_of_wal(const Server& standby) { return *servers_of(standby.system).front(); }
+
 bool watch_replayed_history(sim::System& system) {
   const Standby* standby = system.find<Standby>();
-  if (standby != nullptr) system.make<ReplayedHistory>(*system.find<Server>(), standby->server);
-  return standby != nullptr;
+  if (standby == nullptr) return false;
+  system.make<ReplayedHistory>(source_of_wal(standby->server), standby->server, kPrefix)
+      .watch_recoveries();
+  return true;
 }
 
-bool watch_released_waiters(sim::System& system) {
-  system.on<SyncRepWaiterReleased>([](const SyncRepWaiterReleased& event) {
+bool can_fail_over(const Server& server) {
+  return has_real_primary(server) && server.standby->config.promotion != Promotion::never;
+}
+
+// The old primary may go on acknowledging after the fork.
+void watch_failover(Server& server) {
+  if (!can_fail_over(server)) return;
+  auto& acknowledged =
+      server.system.make<sim::Cell<Lsn>>(server.system, "ghost.owed by a failover");
+  const auto require_commits = [&] {
+    const Lsn fork = server.standby->history_file.get().switchpoint;
+    if (!fork.valid() || fork >= acknowledged.get()) return;
+    sim::fail("failover-keeps-commits",
+              fmt::format("the commit that ends at {} is acknowledged, but the promoted standby's "
+                          "timeline begins at {}",
+                          to_string(acknowledged.get()), to_string(fork)));
+  };
+  on<CommitAcknowledged>(source_of_wal(server), [&, require_commits](const auto& commit) {
+    acknowledged.set(std::max(acknowledged.get(), commit.end));
+    require_commits();
+  });
+  on<TimeLineEnded>(server, [require_commits](const auto& /*end*/) { require_commits(); });
+}
+
+bool waits_for_standby(const Server& server) { return server.sync_rep != nullptr; }
+
+void watch_released_waiters(Server& server) {
+  on<SyncRepWaiterReleased>(server, [](const SyncRepWaiterReleased& event) {
     if (event.detached) return;
     sim::fail("released-waiter-is-off-queue",
               event.backend.proc.name +
                   " has stopped waiting while still on SyncRepQueue: failed "
                   "Assert(\"dlist_node_is_detached(&MyProc->syncRepLinks)\")");
   });
-  return system.find<Standby>() != nullptr;
 }
 
 const sim::Register<sim::Property> standby_properties{
     {std::string(kPrefix), "What a standby has replayed is a prefix of what the primary keeps",
      watch_replayed_history},
-    {"released-waiter-is-off-queue",
-     "A backend that stops waiting for a synchronous standby is no longer on the queue",
-     watch_released_waiters},
+    property_about({has_real_primary, can_fail_over, "the standby is never promoted"},
+                   "failover-keeps-commits",
+                   "A promoted standby has every commit that its primary acknowledged",
+                   watch_failover),
+    property_about(
+        {has_real_primary, waits_for_standby, "no commit waits for the standby"},
+        "released-waiter-is-off-queue",
+        "A backend that stops waiting for a synchronous standby is no longer on the queue",
+        watch_released_waiters),
 };
 
 }  // namespace
 
-void watch_replicated_commits(Server& primary) {
-  if (primary.sync_rep == nullptr) return;
-  primary.system.make<ReplicatedCommits>(primary, primary.system.find<Standby>()->server);
+void watch_replicated_commits(Server& standby) {
+  Server& primary = source_of_wal(standby);
+  if (waits_for_standby(primary)) {
+    primary.system.make<ReplicatedCommits>(primary, standby);
+    return;
+  }
+  leave_unjudged(primary.system, "ack-implies-durable",
+                 "a standby for which no commit waits, so a failover can lose one: see "
+                 "failover-keeps-commits");
+}
+
+void watch_standby_replay(Server& standby, std::string_view property) {
+  standby.system.make<ReplayedHistory>(source_of_wal(standby), standby, property);
 }
 
 }  // namespace walsim::properties

@@ -81,6 +81,8 @@ void build(sim::System& system, const sim::Settings& settings) {
   }
   auto& server = system.make<Server>(
       system, config, InitialWal{.expected_files = most_files(config, buffers.heap_pages, tasks)});
+  server.scope = ServerScope::writing;
+  system.add_bound("the server never crashes, so no data page is torn or recovered");
   auto& pool = system.make<BufferPool>(server, buffers, backends.size(), transactions);
 
   Size last_xid = 0;

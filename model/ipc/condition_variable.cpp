@@ -54,6 +54,12 @@ void wake(Backend& me, const ConditionVariable& cv, std::optional<ProcNumber> wa
   SetLatch(proc.procLatch);
 }
 
+void reset_latch_if(Backend& me, LatchReset now) {
+  if (me.config.cv_reset_latch != now) return;
+  ResetLatch(me.proc.procLatch);
+  sim::note("reset", [] { return std::string("clears its latch"); });
+}
+
 void note_join(const ConditionVariable& cv) {
   sim::note("join", [&] { return "joins the wait list of " + cv.wakeup.name(); });
 }
@@ -66,8 +72,10 @@ SIM_FUNCTION(void, ConditionVariableInit, Backend& /*me*/, ConditionVariable& cv
 }
 
 SIM_FUNCTION(void, ConditionVariablePrepareToSleep, Backend& me, ConditionVariable& cv) {
+  reset_latch_if(me, LatchReset::before_enqueue);
   spinlocked(cv.wakeup, [&] { cv.wakeup.edit().push_back(me.proc.number); });
   note_join(cv);
+  reset_latch_if(me, LatchReset::after_enqueue);
 }
 
 SIM_FUNCTION(void, ConditionVariableSleep, Backend& me, ConditionVariable& cv) {

@@ -9,27 +9,19 @@
 namespace walsim::model {
 namespace {
 
-// When ConditionVariablePrepareToSleep() clears the latch. Since 13 it does not.
-enum class LatchReset : std::uint8_t { never, before_enqueue, after_enqueue };
-
 struct Counter {
   Counter(sim::System& system, const sim::Settings& settings)
       : value(system, "counter"),
         cv(system, "counter_cv"),
         increments(settings.count("increments")),
         target(settings.count("target")),
-        broadcasts(settings.text("notify") == "broadcast") {
-    const std::string& when = settings.text("cv_reset_latch");
-    if (when == "before-enqueue") reset = LatchReset::before_enqueue;
-    if (when == "after-enqueue") reset = LatchReset::after_enqueue;
-  }
+        broadcasts(settings.text("notify") == "broadcast") {}
 
   sim::Cell<Size> value;
   ConditionVariable cv;
   Size increments;
   Size target;
   bool broadcasts;
-  LatchReset reset = LatchReset::never;
 };
 
 SIM_FUNCTION(void, raise_counter, Backend& me, Counter& counter) {
@@ -42,22 +34,11 @@ SIM_FUNCTION(void, raise_counter, Backend& me, Counter& counter) {
   }
 }
 
-void prepare_to_sleep(Backend& me, Counter& counter) {
-  const auto reset_if = [&](LatchReset when) {
-    if (counter.reset != when) return;
-    ResetLatch(me.proc.procLatch);
-    sim::note("reset", [] { return std::string("clears its latch"); });
-  };
-  reset_if(LatchReset::before_enqueue);
-  ConditionVariablePrepareToSleep(me, counter.cv);
-  reset_if(LatchReset::after_enqueue);
-}
-
 SIM_FUNCTION(void, await_counter, Backend& me, Counter& counter) {
   const sim::WhenAtRest still_asleep([&] {
     sim::report(AsleepAtRest<Size>{me, counter.target, counter.value.get(), &counter.cv, nullptr});
   });
-  prepare_to_sleep(me, counter);
+  ConditionVariablePrepareToSleep(me, counter.cv);
   for (;;) {
     sim::at("look");
     const Size value = spinlocked_read(counter.value);
@@ -80,10 +61,10 @@ void spawn_all(Server& server, Counter& counter, std::string_view role, Size cou
 
 void build_counter(sim::System& system, const sim::Settings& settings) {
   auto& server = system.make<Server>(system, Config(settings), InitialWal{});
+  server.scope = ServerScope::processes;
   auto& counter = system.make<Counter>(system, settings);
   spawn_all(server, counter, "producer", settings.count("producers"), raise_counter);
   spawn_all(server, counter, "waiter", settings.count("waiters"), await_counter);
-  if (server.config.coarse_latches) system.add_bound("a latch is one cell (latch=coarse)");
 }
 
 const sim::Register<sim::SettingGroup> counter_settings{
@@ -95,8 +76,6 @@ const sim::Register<sim::SettingGroup> counter_settings{
           "Whether they then wake every waiter, or the first"},
          {"waiters", "2", sim::number(1, 1024), "Processes that wait for the counter"},
          {"target", "2", sim::number(1, 1000000), "The count that they wait for"},
-         {"cv_reset_latch", "never", sim::one_of({"never", "before-enqueue", "after-enqueue"}),
-          "Fix: when preparing to sleep clears the latch"},
      }}};
 
 const sim::Register<sim::Model> model{

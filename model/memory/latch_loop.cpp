@@ -34,13 +34,13 @@ SIM_FUNCTION(void, await_work, Backend& me, const sim::Cell<Size>& posted, Size 
 
 void build_latch(sim::System& system, const sim::Settings& settings) {
   auto& server = system.make<Server>(system, Config(settings), InitialWal{});
+  server.scope = ServerScope::processes;
   auto& posted = system.make<sim::Cell<Size>>(system, "posted");
   const Size count = settings.count("work_items");
   PGPROC& waiter =
       server.spawn("waiter", [&posted, count](Backend& me) { await_work(me, posted, count); });
   server.spawn("waker",
                [&posted, &waiter, count](Backend& me) { post_work(me, posted, count, waiter); });
-  if (server.config.coarse_latches) system.add_bound("a latch is one cell (latch=coarse)");
 }
 
 const sim::Register<sim::SettingGroup> latch_settings{

@@ -1,6 +1,7 @@
 // Crashes of a primary, and the segment files that it starts with.
 #include <fmt/core.h>
 
+#include "model/primary/crashes.hpp"
 #include "model/primary/primary.hpp"
 #include "model/primary/workload.hpp"
 #include "model/recovery/postmaster.hpp"
@@ -39,7 +40,7 @@ const sim::Register<sim::SettingGroup> settings_of_crashes{
          {"failed_fsyncs", "off", sim::flag(),
           "Fault: an fsync of WAL may fail, which is a PANIC and counts as a crash"},
          {"after_recovery", "resume", sim::one_of({"resume", "stop"}),
-          "Whether the server's processes run again after a crash"},
+          "Whether the primary's processes run again after a crash"},
          {"workload_after_crash",
           "same",
           {[] { return "as workload, or same"; }, parse_later_workload},
@@ -62,16 +63,14 @@ void add_spare_segments(Server& server, Size count) {
 
 void add_crashes(Server& server, const sim::Settings& settings) {
   add_spare_segments(server, settings.count("spare_segments"));
-  const bool power = settings.text("crash_kind") == "power";
-  const CrashPlan plan{.crashes = settings.count("crashes"),
-                       .kind = power ? CrashKind::power : CrashKind::process,
-                       .sector_size = settings.count("sector_size"),
-                       .failed_fsyncs = settings.flag("failed_fsyncs"),
-                       .resume = settings.text("after_recovery") == "resume",
-                       .startup = [](Backend& me) { StartupXLOG(me); }};
+  CrashPlan plan = crash_plan(settings, settings.count("crashes"));
+  plan.resume = settings.text("after_recovery") == "resume";
+  plan.startup = [](Backend& me) { StartupXLOG(me); };
+  const bool standby_crashes =
+      settings.has("standby_crashes") && settings.count("standby_crashes") > 0;
   if (plan.crashes > 0) {
     allow_crashes(server, plan);
-  } else if (plan.failed_fsyncs) {
+  } else if (plan.failed_fsyncs && !standby_crashes) {
     throw sim::InputError("a failed fsync crashes the server, so failed_fsyncs needs crashes > 0");
   }
 }
@@ -79,4 +78,12 @@ void add_crashes(Server& server, const sim::Settings& settings) {
 const sim::Register<PrimaryExtension> crash_extension{{"crashes", add_crashes}};
 
 }  // namespace
+
+CrashPlan crash_plan(const sim::Settings& settings, Size crashes) {
+  return {.crashes = crashes,
+          .kind = settings.text("crash_kind") == "power" ? CrashKind::power : CrashKind::process,
+          .sector_size = settings.count("sector_size"),
+          .failed_fsyncs = settings.flag("failed_fsyncs")};
+}
+
 }  // namespace walsim::model

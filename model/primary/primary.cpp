@@ -4,6 +4,7 @@
 
 #include "model/primary/inserter.hpp"
 #include "model/reader/local_reader.hpp"
+#include "model/recovery/postmaster.hpp"
 #include "model/replication/slots.hpp"
 #include "model/replication/wakeup.hpp"
 #include "model/replication/walsender.hpp"
@@ -86,6 +87,7 @@ void spawn_readers(Server& server, const sim::Settings& settings) {
     InitWalSenderSlot(server, *server.procs.back(), kind);
   }
   const Size readers = settings.count("readers");
+  server.local_readers = readers;
   for (Size i = 0; i < readers; ++i) {
     spawn_reader(server, numbered("reader", i, readers), settings.flag("reader_slots"),
                  [](Backend& me, Lsn start) { LocalReaderMain(me, start); });
@@ -112,6 +114,31 @@ ReplicationKind walsender_kind(const std::string& sender, Size i) {
 sim::SettingType workload_type() {
   return {[] { return "insert:SIZE, commit:SIZE, async:SIZE, flush, switch; N* repeats one"; },
           [](std::string_view text) { return workload_text(parse_workload(text)); }};
+}
+
+void apply_extensions(Server& server, const sim::Settings& settings) {
+  const std::size_t first_cell = server.system.cells().size();
+  const std::size_t first_process = server.system.processes().size();
+  for (const PrimaryExtension& extension : sim::Registry<PrimaryExtension>::all()) {
+    const auto& apply = server.standby == nullptr ? extension.apply : extension.apply_to_standby;
+    if (apply) apply(server, settings);
+  }
+  adopt(server, first_cell, first_process);
+}
+
+void add_reader_bounds(Server& server) {
+  if (server.WalSndCtl.walsnds.empty() && server.local_readers == 0) return;
+  const Faults& faults = server.config.faults;
+  if (faults.consumer_disconnects || faults.failed_opens || server.checkpointerProc != nullptr) {
+    add_bound_once(
+        server.system,
+        "a scripted client whose walsender or reader has ended with an error never reconnects");
+  }
+  if (server.slots.empty() || server.checkpointerProc == nullptr) return;
+  server.system.add_bound(
+      server.ReplicationSlotCtl == nullptr
+          ? "a slot is one position, which is saved as soon as it moves (slot_model=simple)"
+          : "a reader's slot moves a segment at a time, and no open transaction holds it back");
 }
 
 Server& build_primary(sim::System& system, const sim::Settings& settings) {
@@ -142,10 +169,8 @@ Server& build_primary(sim::System& system, const sim::Settings& settings) {
   }
   spawn_readers(server, settings);
 
-  if (config.coarse_latches) system.add_bound("a latch is one cell (latch=coarse)");
-  for (const PrimaryExtension& extension : sim::Registry<PrimaryExtension>::all()) {
-    extension.apply(server, settings);
-  }
+  apply_extensions(server, settings);
+  add_reader_bounds(server);
   return server;
 }
 

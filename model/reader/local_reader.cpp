@@ -45,7 +45,7 @@ std::optional<Size> read_local_xlog_page_guts(XLogReaderState& state, Lsn target
                                ? "could not find record for logical decoding"
                                : "could not read WAL at " + me.config.lsn_text(lsn);
   ereport(me, {Cause::unreadable_wal, fmt::format("{}: {}", what, state.errormsg.get()),
-               state.readBuf.peek().start()});
+               first_suspect(state)});
 }
 
 }  // namespace

@@ -187,4 +187,11 @@ SIM_FUNCTION(std::optional<XLogRecord>, XLogReadRecord, XLogReaderState& state) 
   return found->record;
 }
 
+Lsn first_suspect(const XLogReaderState& state) {
+  const Lsn page = state.readBuf.peek().start();
+  const XLogPageHeader& header = state.readBuf.peek().page(page).header;
+  const bool in_place = header.xlp_magic == XLOG_PAGE_MAGIC && header.xlp_pageaddr == page;
+  return in_place ? state.NextRecPtr.peek() : page;
+}
+
 }  // namespace walsim::model

@@ -61,6 +61,10 @@ void XLogBeginRead(XLogReaderState& state, Lsn RecPtr);
 // Nothing at the end of WAL, or at invalid WAL, which sets errormsg.
 extern const sim::Function<std::optional<XLogRecord>(XLogReaderState& state)> XLogReadRecord;
 
+// After it has failed: the page whose header is bad, or else the start of the record, since any of
+// the record's pages may be to blame.
+Lsn first_suspect(const XLogReaderState& state);
+
 // Pages (read_page.cpp).
 
 // Puts at least `reqLen` bytes of a page with a valid header in readBuf.

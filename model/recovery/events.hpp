@@ -22,6 +22,11 @@ struct UnsyncedLost {
   bool directory_change;  // else sectors
 };
 
+// Later in the step of ServerCrashed: pg_wal is now as recovery will find it.
+struct DiskSettled {
+  const Server& server;
+};
+
 // Crash recovery redoes `record`, found at `lsn`, after the one at `previous`, if any.
 struct RecordReplayed {
   const Backend& backend;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
 #include "model/recovery/events.hpp"
 #include "model/server/elog.hpp"
 #include "sim/base/text.hpp"
@@ -57,8 +59,10 @@ void crash(Server& server) {
 
   if (power) lose_unsynced_names(server);
   if (power || status.fsync_failed) lose_unsynced_writes(server, plan.sector_size);
+  sim::report(DiskSettled{server});
   for (sim::CellBase* cell : server.shared_memory) cell->reset();
   for (const auto& proc : server.procs) sim::restart(proc->procLatch.is_set.owner().value());
+  for (const sim::ProcessId process : postmaster.adopted) sim::restart(process);
   postmaster.status.set({.pmState = plan.startup ? PMState::PM_STARTUP : PMState::PM_RUN,
                          .life = static_cast<std::uint16_t>(status.life + 1)});
   for (const auto& callback : postmaster.on_crash) callback();
@@ -90,6 +94,11 @@ void add_bounds(Server& server, const CrashPlan& plan) {
   if (power || plan.failed_fsyncs) text += fmt::format(", sectors of {} bytes", plan.sector_size);
   server.system.add_bound(text);
   if (!plan.resume) server.system.add_bound("nothing runs after recovery (after_recovery=stop)");
+  if (plan.failed_fsyncs) {
+    add_bound_once(server.system,
+                   "a failed fsync loses its writes at once, and never leaves them in the page "
+                   "cache for a later power loss to take");
+  }
 }
 
 }  // namespace
@@ -110,24 +119,48 @@ Postmaster::Postmaster(Server& server, CrashPlan its_plan)
       status(server.system, server.prefix + "postmaster"),
       ControlFile(server.system, server.prefix + "pg_control",
                   {server.initial_records.front().inserted_at,
-                   server.initial_records.front().inserted_at}) {}
+                   server.initial_records.front().inserted_at}) {
+  server.keep_through_crashes(status);
+  server.keep_through_crashes(ControlFile);
+}
 
 Postmaster& allow_crashes(Server& server, const CrashPlan& plan) {
   server.postmaster = &server.system.make<Postmaster>(server, plan);
   if (plan.kind == CrashKind::power || plan.failed_fsyncs) server.pg_wal.track_unsynced();
   if (plan.startup) server.startupProc = &server.spawn("startup", StartupProcessMain);
-  server.system.spawn(server.prefix + "crash", [&server] { crash_at_any_time(server); });
+  server.postmaster->crasher =
+      server.system.spawn(server.prefix + "crash", [&server] { crash_at_any_time(server); });
   add_bounds(server, plan);
   return *server.postmaster;
 }
 
-std::uint16_t wait_to_be_forked(const Backend& me) {
-  const CrashPlan& plan = me.server.postmaster->plan;
-  const sim::Cell<ServerStatus>& status = me.server.postmaster->status;
+void adopt(Server& server, std::size_t first_cell, std::size_t first_process) {
+  if (server.postmaster == nullptr) return;
+  sim::System& system = server.system;
+
+  std::set<const sim::CellBase*> settled(server.shared_memory.begin(), server.shared_memory.end());
+  settled.insert(server.durable_cells.begin(), server.durable_cells.end());
+  for (sim::CellBase* cell : system.cells().subspan(first_cell)) {
+    if (!settled.contains(cell) && !server.pg_wal.owns(*cell)) server.shared_memory.push_back(cell);
+  }
+
+  for (const sim::ProcessId process : system.processes().subspan(first_process)) {
+    const auto is_it = [&](const auto& proc) { return proc->procLatch.is_set.owner() == process; };
+    if (process == server.postmaster->crasher || std::ranges::any_of(server.procs, is_it)) continue;
+    server.postmaster->adopted.push_back(process);
+    system.replace_body(process, [&server, body = system.body(process)] {
+      sim::scope([&] { wait_to_be_forked(server, nullptr); });
+      sim::scope(body);
+    });
+  }
+}
+
+std::uint16_t wait_to_be_forked(const Server& server, const PGPROC* proc) {
+  const CrashPlan& plan = server.postmaster->plan;
+  const sim::Cell<ServerStatus>& status = server.postmaster->status;
   const auto wanted = [&] {
     const ServerStatus& now = status.get();
-    if (plan.startup && &me.proc == me.server.startupProc)
-      return now.pmState == PMState::PM_STARTUP;
+    if (plan.startup && proc == server.startupProc) return now.pmState == PMState::PM_STARTUP;
     return now.pmState == PMState::PM_RUN && (plan.resume || now.life == 0);
   };
   return sim::atomic({.operation = "start", .cell = &status, .ready = wanted, .idle = true},

@@ -57,13 +57,20 @@ struct Postmaster {
 
   // These run inside the step that crashes, and may set any cell: to drop a connection, say.
   std::vector<std::function<void()>> on_crash;
+
+  sim::ProcessId crasher{};
+  std::vector<sim::ProcessId> adopted;  // processes of the server that have no PGPROC
 };
 
 // Adds a process that crashes `server` between any two steps. Call it once, at set-up.
 Postmaster& allow_crashes(Server& server, const CrashPlan& plan);
 
+// Makes the system's cells and processes from these numbers on the server's own, however they were
+// made: a crash resets the cells, unless they are durable, and ends the processes.
+void adopt(Server& server, std::size_t first_cell, std::size_t first_process);
+
 // A process's first step: it waits until the server has a use for it. Returns the server's life.
-std::uint16_t wait_to_be_forked(const Backend& me);
+std::uint16_t wait_to_be_forked(const Server& server, const PGPROC* proc);
 
 // fsync() of a segment. A failure is a PANIC, which the postmaster answers with a crash.
 void pg_fsync(Backend& me, const WalFile& file);

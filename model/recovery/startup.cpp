@@ -136,6 +136,7 @@ void resume_wal_at(Backend& me, Lsn EndOfLog, const EndOfWalRecoveryInfo& info) 
                                      &XLogCtl.logFlushResult, &XLogCtl.LogwrtRqst_Write}) {
       position->set(EndOfLog);
     }
+    for (const auto& callback : me.server.on_resume) callback(EndOfLog);
     sim::note("resume", [&] {
       const std::string text = "resumes the log at " + to_string(EndOfLog);
       if (!info.abortedRecPtr.valid()) return text;

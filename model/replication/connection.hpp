@@ -70,8 +70,6 @@ class Channel {
     return message;
   }
 
-  [[nodiscard]] bool is_empty() const { return arrived.get().empty() && under_way_.get().empty(); }
-
   void clear() {
     arrived.set({});
     under_way_.set({});

@@ -69,7 +69,7 @@ SIM_FUNCTION(void, XLogSendLogical, WalSender& sender) {
     ereport(me,
             {Cause::unreadable_wal,
              "could not find record while sending logically-decoded data: " + sender.errormsg.get(),
-             sender.readBuf.peek().start()});
+             first_suspect(sender)});
   }
   // A switch changes nothing that a client would hear of.
   if (record->kind != RecordKind::SWITCH) pq_flush(sender, sender.NextRecPtr.get());

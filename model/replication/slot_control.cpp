@@ -113,7 +113,9 @@ FullSlot::FullSlot(Server& server, const std::string& slot_name, Size its_number
       number(its_number),
       state(shared<sim::Cell<SlotState>>(server, name + ".slot")),
       io_in_progress_lock(shared<sim::Lock>(server, name + ".slot.io_in_progress_lock")),
-      state_file(server.system, server.prefix + "pg_replslot/" + name) {}
+      state_file(server.system, server.prefix + "pg_replslot/" + name) {
+  server.keep_through_crashes(state_file);
+}
 
 ReplicationSlotCtlData::ReplicationSlotCtlData(Server& server, const SlotConfig& settings)
     : config(settings),

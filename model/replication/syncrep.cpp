@@ -49,6 +49,12 @@ SIM_FUNCTION(void, SyncRepCancelWait, Backend& me) {
   sync_rep.SyncRepLock.release();
 }
 
+WaitEvent wait_for_release(Backend& me, Lsn lsn) {
+  const auto cancelled = [&] { return me.server.sync_rep->standby.lost_for_good.get(); };
+  const sim::WhenAtRest still_asleep([&] { sim::report(SyncRepWaiterAsleep{me, lsn}); });
+  return WaitEventSetWait({me.proc.procLatch, nullptr, cancelled});
+}
+
 void release(Backend& me, ProcNumber number) {
   SyncRep& sync_rep = *me.server.sync_rep;
   PGPROC& proc = me.server.GetPGProcByNumber(number);
@@ -111,12 +117,11 @@ SIM_FUNCTION(bool, SyncRepWaitForLSN, Backend& me, Lsn lsn) {
   sync_rep.SyncRepLock.release();
   if (!queued) return true;
 
-  const auto cancelled = [&] { return sync_rep.standby.lost_for_good.get(); };
   for (;;) {
     sim::at("top");
     ResetLatch(me.proc.procLatch);
     if (syncRepState.load() == SyncRepState::WAIT_COMPLETE) break;
-    if (WaitEventSetWait({me.proc.procLatch, nullptr, cancelled}) == WaitEvent::WL_SOCKET) {
+    if (wait_for_release(me, lsn) == WaitEvent::WL_SOCKET) {
       SyncRepCancelWait(me);
       return false;
     }

@@ -41,6 +41,12 @@ struct SyncRep {
   sim::CellArray<SyncRepState> syncRepState;          // by ProcNumber
 };
 
+// The whole system is at rest, and a backend sleeps until the standby has got to `lsn`.
+struct SyncRepWaiterAsleep {
+  const Backend& backend;
+  Lsn lsn;
+};
+
 // A backend has seen SYNC_REP_WAIT_COMPLETE, and goes on without the lock.
 struct SyncRepWaiterReleased {
   const Backend& backend;

@@ -65,14 +65,19 @@ void sleep_until(WalSender& sender, Lsn wanted, const ConditionVariable* cv) {
 
 }  // namespace
 
-void InitWalSenderSlot(Server& server, PGPROC& proc, ReplicationKind kind) {
+void InitWalSenderSlot(Server& server, PGPROC& proc, ReplicationKind kind, bool on_demand) {
   std::vector<WalSnd>& walsnds = server.WalSndCtl.walsnds;
   if (server.config.max_wal_senders == walsnds.size()) {
     throw sim::InputError(fmt::format(
         "number of requested standby connections exceeds \"max_wal_senders\" (currently {})",
         walsnds.size()));
   }
-  walsnds.push_back({&proc, kind});
+  walsnds.push_back({&proc, kind, on_demand});
+}
+
+bool starts_late(const Server& server, const PGPROC& walsender) {
+  const auto waits = [&](const WalSnd& each) { return each.proc == &walsender && each.on_demand; };
+  return server.postmaster != nullptr || std::ranges::any_of(server.WalSndCtl.walsnds, waits);
 }
 
 void WalSndShmemInit(Backend& me) {

@@ -13,6 +13,18 @@ struct WalSenderCaughtUp {
   Lsn wanted;
 };
 
+// A walsender can send from `from` on: it has started late, its client reads again, or it has taken
+// all replies.
+struct WalSenderAttends {
+  const Backend& backend;
+  Lsn from;
+};
+
+// A walsender's client has stopped reading.
+struct ClientStalled {
+  const Backend& backend;
+};
+
 // WalSndWakeup() has done all that it is going to for these kinds of walsender.
 struct WalSendersWoken {
   const Backend& backend;
@@ -21,7 +33,10 @@ struct WalSendersWoken {
 };
 
 // Gives a walsender the next free slot, before the run starts. Throws InputError if there is none.
-void InitWalSenderSlot(Server& server, PGPROC& proc, ReplicationKind kind);
+void InitWalSenderSlot(Server& server, PGPROC& proc, ReplicationKind kind, bool on_demand = false);
+
+// Whether the walsender has to wait for something before it begins to stream.
+bool starts_late(const Server& server, const PGPROC& walsender);
 
 // What a new process does on attaching to shared memory: nothing, but for the first patch's fault.
 void WalSndShmemInit(Backend& me);

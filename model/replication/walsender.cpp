@@ -65,7 +65,7 @@ SIM_FUNCTION(void, ProcessRepliesIfAny, WalSender& sender) {
         sim::atomic({.operation = "recv", .cell = &client.to_primary.arrived},
                     [&] { return std::pair(client.is_streaming(), client.to_primary.take()); });
     if (!open) ereport(sender.me, {Cause::environment, "unexpected EOF on standby connection"});
-    if (!reply) return;
+    if (!reply) return sim::report(WalSenderAttends{sender.me, sender.sentPtr.peek()});
     sim::note("reply", [&reply = reply] { return "gets the reply: " + to_string(*reply); });
     ProcessStandbyReplyMessage(sender, *reply);
   }
@@ -112,10 +112,11 @@ SIM_FUNCTION(Lsn, StartReplication, Backend& me, StartReplicationCmd cmd, Connec
   sim::scope([&] {
     const Lsn FlushPtr = choose_timeline(sender, cmd.timeline);
     if (FlushPtr >= cmd.startpoint) return;
-    ereport(me, {Cause::environment,
+    ereport(me, {Cause::unflushed_wal,
                  fmt::format("requested starting point {} is ahead of the WAL flush position of "
                              "this server {}",
-                             me.config.lsn_text(cmd.startpoint), me.config.lsn_text(FlushPtr))});
+                             me.config.lsn_text(cmd.startpoint), me.config.lsn_text(FlushPtr)),
+                 cmd.startpoint});
   });
   const std::optional<Error> error = PG_TRY([&] { sim::scope([&] { serve(sender); }); });
   if (is_open(sender.seg.ws_file)) segment_close(sender);
@@ -190,11 +191,14 @@ SIM_FUNCTION(void, pq_flush, WalSender& sender, Lsn end) {
   sim::report(WalSent{me, end, physical ? &sender.output_message.peek() : nullptr});
 
   if (faults.consumer_stalls && sim::choose("does the client stall", 2) == 1) {
+    sim::report(ClientStalled{me});
     sim::sleep({"a stalled client", std::chrono::seconds(1)});
+    sim::report(WalSenderAttends{me, end});
   }
 }
 
 SIM_FUNCTION(void, WalSndLoop, Backend& me, ReplicationKind kind, Lsn start) {
+  if (starts_late(me.server, me.proc)) sim::report(WalSenderAttends{me, start});
   if (kind == ReplicationKind::logical || me.server.standby == nullptr) {
     WalSender sender(me, kind, start);
     return serve(sender);
@@ -208,6 +212,7 @@ SIM_FUNCTION(void, StandbyWalSenderMain, Backend& me, Connection& client) {
   for (;;) {
     sim::at("accept");
     const StartReplicationCmd cmd = client.accept();
+    sim::report(WalSenderAttends{me, cmd.startpoint});
     const std::optional<Error> error = PG_TRY([&] { StartReplication(me, cmd, &client); });
     const bool wal_is_gone = error && error->cause == Cause::unreadable_wal;
     sim::at("hang up", wal_is_gone);

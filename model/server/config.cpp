@@ -89,6 +89,8 @@ const sim::Register<sim::SettingGroup> server_settings{
           "Fix: a broadcast stops at a sentinel, not at an empty wait list"},
          {"cv_quiet_cancel", "on", sim::flag(),
           "Fix: ConditionVariableCancelSleep passes no signal on"},
+         {"cv_reset_latch", "never", sim::one_of({"never", "before-enqueue", "after-enqueue"}),
+          "Fix: when ConditionVariablePrepareToSleep clears the latch"},
          {"wal_writer_sleep_flag", "before-look",
           sim::one_of({"before-look", "after-look", "never"}),
           "Fix: when the WAL writer announces that it may hibernate"},
@@ -101,6 +103,8 @@ const sim::Register<sim::SettingGroup> server_settings{
           "Fix: after a crash, keep the first part of a broken record and write on behind it"},
          {"wait_for_segment_install", "off", sim::flag(),
           "Repair: a writer that finds its segment's file waits for ControlFileLock"},
+         {"write_past_segment_end", "off", sim::flag(),
+          "Repair: a round of the WAL writer stops at the ring's end only, not at a segment's"},
      }}};
 
 Size megabytes(const sim::Settings& settings, std::string_view name) {
@@ -117,6 +121,11 @@ Wakeup parse_wakeup(const std::string& text) {
   if (text == "scan") return Wakeup::scan;
   if (text == "cv-v1") return Wakeup::cv_v1;
   return text == "cv" ? Wakeup::cv : Wakeup::cv_recheck;
+}
+
+LatchReset parse_latch_reset(const std::string& text) {
+  if (text == "never") return LatchReset::never;
+  return text == "before-enqueue" ? LatchReset::before_enqueue : LatchReset::after_enqueue;
 }
 
 SleepFlag parse_sleep_flag(const std::string& text) {
@@ -166,12 +175,14 @@ Config::Config(const sim::Settings& settings)
       cv_init_once(settings.flag("cv_init_once") && wakeup != Wakeup::cv_v1),
       cv_sentinel(settings.flag("cv_sentinel")),
       cv_quiet_cancel(settings.flag("cv_quiet_cancel")),
+      cv_reset_latch(parse_latch_reset(settings.text("cv_reset_latch"))),
       wal_writer_sleep_flag(parse_sleep_flag(settings.text("wal_writer_sleep_flag"))),
       background_flush_wakes(settings.flag("background_flush_wakes")),
       check_prev_link(settings.flag("check_prev_link")),
       durable_rename(settings.flag("durable_rename")),
       overwrite_contrecord(settings.flag("overwrite_contrecord")),
-      wait_for_segment_install(settings.flag("wait_for_segment_install")) {
+      wait_for_segment_install(settings.flag("wait_for_segment_install")),
+      write_past_segment_end(settings.flag("write_past_segment_end")) {
   if (std::min(min_wal_size, max_wal_size) < 2 * geometry.wal_segment_size) {
     throw sim::InputError(fmt::format(
         "min_wal_size and max_wal_size must be at least twice the segment size of {} kB",

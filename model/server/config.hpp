@@ -27,6 +27,9 @@ enum class Wakeup : std::uint8_t { scan_on_switch, scan, cv_v1, cv, cv_recheck }
 // When the WAL writer raises WalWriterSleeping, in a round that may end in hibernation.
 enum class SleepFlag : std::uint8_t { before_look, after_look, never };
 
+// When ConditionVariablePrepareToSleep() clears the latch. Since 13 it does not.
+enum class LatchReset : std::uint8_t { never, before_enqueue, after_enqueue };
+
 // What the operating system and the clients may do, at any opportunity.
 struct Faults {
   bool short_io = false;
@@ -76,14 +79,16 @@ struct Config {
   bool cv_init_once;
   bool cv_sentinel;
   bool cv_quiet_cancel;
+  LatchReset cv_reset_latch;
   SleepFlag wal_writer_sleep_flag;
   bool background_flush_wakes;
   bool check_prev_link;
   bool durable_rename;
   bool overwrite_contrecord;
 
-  // A repair that PostgreSQL does not have.
+  // Repairs that PostgreSQL does not have.
   bool wait_for_segment_install;
+  bool write_past_segment_end;
 };
 
 }  // namespace walsim::model

@@ -13,6 +13,7 @@ struct Backend;
 enum class Cause : std::uint8_t {
   impossible,      // a PANIC, or an ERROR that correct code never raises
   unreadable_wal,  // the WAL at `lsn` is gone or invalid
+  unflushed_wal,   // a client wants to stream from `lsn`, which is past the flush position
   environment,     // a fault of the operating system or a client
 };
 

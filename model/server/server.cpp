@@ -1,5 +1,6 @@
 #include "model/server/server.hpp"
 
+#include <algorithm>
 #include "model/recovery/postmaster.hpp"
 #include "model/replication/wakeup.hpp"
 #include "model/server/backend.hpp"
@@ -8,6 +9,10 @@
 
 namespace walsim::model {
 namespace {
+
+struct ServerList {
+  std::vector<Server*> servers;
+};
 
 // BootStrapXLOG, and the end of StartupXLOG.
 void bootstrap(Server& server, const InitialWal& initial) {
@@ -76,6 +81,10 @@ Server::Server(sim::System& owner, const Config& settings, const InitialWal& ini
   if (config.wakeup == Wakeup::cv_v1) WalSndCtl.cv.emplace(system, prefix + "WalSndCtl.cv");
   add_to_shared_memory(first_cell);
   bootstrap(*this, initial);
+
+  auto* list = system.find<ServerList>();
+  (list != nullptr ? *list : system.make<ServerList>()).servers.push_back(this);
+  if (config.coarse_latches) add_bound_once(system, "a latch is one cell (latch=coarse)");
 }
 
 Server::~Server() = default;
@@ -87,7 +96,7 @@ PGPROC& Server::spawn(const std::string& name, std::function<void(Backend&)> mai
       std::make_unique<PGPROC>(system, number, prefix + name, config.coarse_latches));
   proc.procLatch.OwnLatch(system.spawn(proc.name, [this, &proc, main = std::move(main)] {
     Backend me(*this, proc);
-    if (postmaster != nullptr) me.life = wait_to_be_forked(me);
+    if (postmaster != nullptr) me.life = wait_to_be_forked(*this, &proc);
     WalSndShmemInit(me);
     PG_TRY([&] { sim::scope([&] { main(me); }); });
   }));
@@ -103,8 +112,19 @@ void Server::add_to_shared_memory(std::size_t first) {
 
 ReplicationSlot& Server::add_slot(const std::string& name) {
   // A cell cannot be moved, which rules out make_unique() for an aggregate.
-  return *slots.emplace_back(
-      new ReplicationSlot{{system, prefix + name + ".restart_lsn", start_lsn}});
+  slots.emplace_back(new ReplicationSlot{{system, prefix + name + ".restart_lsn", start_lsn}});
+  keep_through_crashes(slots.back()->restart_lsn);
+  return *slots.back();
+}
+
+std::span<Server* const> servers_of(const sim::System& system) {
+  const auto* list = system.find<ServerList>();
+  if (list == nullptr) return {};
+  return list->servers;
+}
+
+void add_bound_once(sim::System& system, std::string text) {
+  if (std::ranges::count(system.bounds(), text) == 0) system.add_bound(std::move(text));
 }
 
 }  // namespace walsim::model

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "model/format/page.hpp"
 #include "model/ipc/condition_variable.hpp"
 #include "model/server/config.hpp"
@@ -76,6 +77,7 @@ enum class ReplicationKind : std::uint8_t;
 struct WalSnd {
   PGPROC* proc;
   ReplicationKind kind;
+  bool on_demand = false;  // it does not start with the server
 };
 
 struct WalSndCtlData {
@@ -94,6 +96,13 @@ struct InitialWal {
   SegNo segment{1};
   std::vector<XLogRecord> records{{.xl_tot_len = 114, .kind = RecordKind::CHECKPOINT_SHUTDOWN}};
   std::size_t expected_files = 1;  // the most that a search may create, this one included
+};
+
+// How much of a server a model has, whatever its settings.
+enum class ServerScope : std::uint8_t {
+  processes,  // no WAL is written
+  writing,    // WAL is written, but never read or recovered
+  whole,
 };
 
 struct Server : sim::Pinned {
@@ -118,6 +127,9 @@ struct Server : sim::Pinned {
   // Takes in the cells from number `first` on, other than those of pg_wal.
   void add_to_shared_memory(std::size_t first);
 
+  // For a cell that an extension makes, and that is no shared memory: a file, or a monitor's own.
+  void keep_through_crashes(const sim::CellBase& cell) { durable_cells.push_back(&cell); }
+
   // A slot that holds all WAL from `start_lsn` on.
   ReplicationSlot& add_slot(const std::string& name);
 
@@ -130,6 +142,8 @@ struct Server : sim::Pinned {
   const std::string prefix;
   const std::size_t first_cell = system.cells().size();
   std::vector<sim::CellBase*> shared_memory;
+  std::vector<const sim::CellBase*> durable_cells;
+  ServerScope scope = ServerScope::whole;
 
   XLogCtlData XLogCtl;
   sim::Lock WALBufMappingLock;
@@ -148,8 +162,19 @@ struct Server : sim::Pinned {
   Standby* standby = nullptr;                            // if it started in standby mode
   SyncRep* sync_rep = nullptr;                           // if it has a synchronous standby
 
+  Size local_readers = 0;
+
+  // These run inside the step in which recovery or promotion has prepared the ring.
+  std::vector<std::function<void(Lsn EndOfLog)>> on_resume;
+
   std::vector<XLogRecord> initial_records;
   Lsn start_lsn;  // the end of the last of them
 };
+
+// In the order in which they were built, so a primary comes before its standby.
+std::span<Server* const> servers_of(const sim::System& system);
+
+// System::add_bound(), unless the system has that bound already.
+void add_bound_once(sim::System& system, std::string text);
 
 }  // namespace walsim::model

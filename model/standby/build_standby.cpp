@@ -34,6 +34,8 @@ const sim::Register<sim::SettingGroup> standby_settings{
           "Fix: a standby retries a segment's bad first page, without going back a segment"},
          {"restream_unverified_record", "off", sim::flag(),
           "Repair: stream a record from its start, unless its first part is known to be flushed"},
+         {"barrier_after_recovery", "off", sim::flag(),
+          "Repair: a read barrier follows when RecoveryInProgress finds recovery over"},
      }}};
 
 Promotion parse_promotion(const std::string& text) {
@@ -48,7 +50,27 @@ StandbyConfig standby_config(const sim::Settings& settings) {
           .read_insertion_timeline = settings.flag("read_insertion_timeline"),
           .open_by_next_segno = settings.flag("open_by_next_segno"),
           .retry_bad_page_header = settings.flag("retry_bad_page_header"),
-          .restream_unverified_record = settings.flag("restream_unverified_record")};
+          .restream_unverified_record = settings.flag("restream_unverified_record"),
+          .barrier_after_recovery = settings.flag("barrier_after_recovery")};
+}
+
+void add_standby_bounds(const Standby& standby, const sim::Settings& settings) {
+  sim::System& system = standby.server.system;
+  system.add_bound("the standby has no data pages, archive or restartpoints");
+  system.add_bound(
+      "the standby recycles no segment, so no old bytes follow the WAL that it has received");
+  const Faults& faults = standby.server.config.faults;
+  if (faults.short_io || faults.interrupts || faults.failed_opens) {
+    system.add_bound(
+        "of the I/O faults, the standby's startup process and walreceiver meet only short writes "
+        "during "
+        "recovery");
+  }
+  if (standby.config.promotion == Promotion::never) return;
+  system.add_bound("a promoted standby has no WAL writer or checkpointer");
+  if (settings.has("memory_model") && settings.text("memory_model") == "weak") {
+    system.add_bound("a reader that finds recovery over never sees an old InsertTimeLineID");
+  }
 }
 
 SIM_FUNCTION(void, pg_promote, Backend& me, Lsn end_of_wal) {
@@ -86,7 +108,7 @@ Server& build_standby(sim::System& system, const sim::Settings& settings, Size e
     standby.flusherProc = &server.spawn("flusher", [](Backend& me) { WalRcvFlusherMain(me); });
   }
   if (drops > 0) system.add_bound(fmt::format("the connection drops at most {} time(s)", drops));
-  system.add_bound("the standby has no data pages, archive or restartpoints");
+  add_standby_bounds(standby, settings);
   return server;
 }
 
@@ -109,7 +131,7 @@ void spawn_cascading_walsenders(Server& standby, Size count, const std::string& 
     const ReplicationKind kind = walsender_kind(kinds, i);
     PGPROC& proc = spawn_when(standby, numbered("walsender", i, count), may_start,
                               [kind](Backend& me) { WalSndLoop(me, kind, me.server.start_lsn); });
-    InitWalSenderSlot(standby, proc, kind);
+    InitWalSenderSlot(standby, proc, kind, static_cast<bool>(may_start));
   }
   if (count > 0) standby.system.add_bound("the standby's walsenders have scripted clients");
 }

@@ -79,6 +79,7 @@ void spawn_readers(Server& server, const sim::Settings& settings) {
   spawn_cascading_walsenders(server, settings.count("walsenders"), settings.text("sender"),
                              may_start);
   const Size readers = settings.count("readers");
+  server.local_readers = readers;
   for (Size i = 0; i < readers; ++i) {
     spawn_when(server, numbered("reader", i, readers), may_start,
                [](Backend& me) { LocalReaderMain(me, me.server.start_lsn); });
@@ -109,7 +110,11 @@ void build_lone_standby(sim::System& system, const sim::Settings& settings) {
         [&](Backend& me) { PostgresMain(me, after); });
   }
   spawn_readers(server, settings);
-  if (server.config.coarse_latches) system.add_bound("a latch is one cell (latch=coarse)");
+  add_reader_bounds(server);
+  if (settings.flag("upstream_promotion")) {
+    system.add_bound(
+        "the standby learns of a new timeline only once it has all WAL of the old one");
+  }
 }
 
 const sim::Register<sim::Model> standby_model{

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/primary/crashes.hpp"
 #include "model/primary/primary.hpp"
 #include "model/recovery/postmaster.hpp"
 #include "model/replication/send_early.hpp"
@@ -23,7 +24,7 @@ const sim::Register<sim::SettingGroup> replication_settings{
          {"standby_walsenders", "0", sim::number(0, 8192),
           "Cascading walsenders on the standby: logical and physical in turn"},
          {"standby_crashes", "0", sim::number(0, 100),
-          "Fault: how often the standby may lose power"},
+          "Fault: how often the standby may crash, in the way that crash_kind says"},
          {"syncrep_dequeue_first", "on", sim::flag(),
           "Fix: take a waiter off SyncRepQueue before marking it complete"},
      }}};
@@ -81,6 +82,25 @@ void copy_segment_files(const Server& primary, Server& standby) {
   }
 }
 
+// Among them, the settings that reach only the primary.
+void add_bounds_of_pair(Server& standby, const sim::Settings& settings) {
+  sim::System& system = standby.system;
+  if (standby.postmaster != nullptr && settings.text("after_recovery") == "stop") {
+    system.add_bound("the standby goes on after its crash, as after_recovery is for the primary");
+  }
+  if (!standby.WalSndCtl.walsnds.empty()) {
+    system.add_bound(
+        "the standby's walsenders are logical and physical in turn, as sender is for the primary");
+  }
+  if (standby.config.faults.consumer_disconnects) {
+    system.add_bound("only connection_drops cuts off the standby, not consumer_disconnects");
+  }
+  if (standby.standby->has_slot) {
+    system.add_bound("the standby's slot is one position, which is saved as soon as it moves");
+  }
+  add_reader_bounds(standby);
+}
+
 const sim::Register<sim::Model> replication_model{
     {"replication",
      "A primary and a standby that streams from it, with synchronous replication",
@@ -107,17 +127,17 @@ Server& add_standby(Server& primary, const sim::Settings& settings) {
     StandbyWalSenderMain(me, connection);
   });
   standby.standby->walsenderProc = &walsender;
-  InitWalSenderSlot(primary, walsender, ReplicationKind::physical);
+  InitWalSenderSlot(primary, walsender, ReplicationKind::physical, true);
   if (const std::optional<SyncRepMode> mode = wait_mode(settings)) {
     primary.sync_rep = &primary.ShmemInitStruct<SyncRep>(primary, connection, *mode,
                                                          settings.flag("syncrep_dequeue_first"));
   }
 
   if (const Size crashes = settings.count("standby_crashes"); crashes > 0) {
-    CrashPlan plan{.crashes = crashes};
-    if (primary.postmaster != nullptr) plan.sector_size = primary.postmaster->plan.sector_size;
-    allow_crashes(standby, plan);
+    allow_crashes(standby, crash_plan(settings, crashes));
   }
+  apply_extensions(standby, settings);
+  add_bounds_of_pair(standby, settings);
   close_on_crash(primary, connection);
   close_on_crash(standby, connection);
   return standby;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/standby/events.hpp"
 #include "model/standby/promotion.hpp"
 #include "model/standby/timeline.hpp"
 #include "sim/base/errors.hpp"
@@ -10,6 +11,11 @@ namespace walsim::model {
 namespace {
 
 constexpr sim::Timer kPause{"the primary's next flush", std::chrono::milliseconds(1)};
+
+StartReplicationCmd await_request(Connection& connection) {
+  const sim::WhenAtRest still_waiting([] { sim::report(ScriptAwaitsRequest{}); });
+  return connection.accept();
+}
 
 }  // namespace
 
@@ -100,7 +106,7 @@ void ScriptedPrimary::stream(Connection& connection, StartReplicationCmd cmd) co
 void ScriptedPrimary::serve(Connection& connection) const {
   for (;;) {
     sim::at("accept");
-    const StartReplicationCmd cmd = connection.accept();
+    const StartReplicationCmd cmd = await_request(connection);
     sim::at("stream", cmd.timeline);
     sim::scope([&] {
       sim::remember(cmd);

@@ -74,6 +74,9 @@ bool RecoveryInProgress(const Backend& me) {
   const bool done = standby->XLogRecoveryCtl.recovery_done.load();
   sim::note("recovery",
             [&] { return done ? "finds recovery over" : "finds recovery in progress"; });
+  if (done && standby->config.barrier_after_recovery) {
+    pg_read_barrier("RecoveryInProgress: after finding recovery over");
+  }
   return !done;
 }
 

@@ -20,7 +20,9 @@ struct StandbyConfig {
   bool open_by_next_segno = true;
   bool retry_bad_page_header = true;
 
-  bool restream_unverified_record = false;  // a repair that PostgreSQL does not have
+  // Repairs that PostgreSQL does not have.
+  bool restream_unverified_record = false;
+  bool barrier_after_recovery = false;
 };
 
 struct TimedPosition {

@@ -100,6 +100,9 @@ bool try_stream(Startup& startup, Lsn RecPtr) {
     if (CheckForStandbyTrigger(startup)) return false;
     if (!std::exchange(streaming_reply_sent, true)) WalRcvRequestApplyReply(me);
     sim::at("sleep");
+    const sim::WhenAtRest still_asleep([&] {
+      sim::report(StartupAwaitsStream{me, {RecPtr, startup.seg.ws_tli.peek()}});
+    });
     wait_for_wakeup(me, nullptr);
   }
 }
@@ -135,6 +138,7 @@ bool leave_pg_wal(Startup& startup, Lsn RecPtr) {
 void leave_stream(Startup& startup) {
   ShutdownWalRcv(startup.me);
   if (!rescanLatestTimeLine(startup) && startup.LocalPromoteIsTriggered == false) {
+    const sim::WhenAtRest still_asleep([&] { sim::report(StartupAwaitsRetry{startup.me}); });
     wait_for_wakeup(startup.me, &kRetryInterval);
   }
   startup.currentSource = XLogSource::XLOG_FROM_PG_WAL;
@@ -171,6 +175,7 @@ Size pread_page(Startup& startup, Lsn targetPagePtr) {
         startup.readBuf.modify(
             [&](WalImage& image) { image.put(targetPagePtr, readLen, file.block(block)); });
       });
+  sim::report(StandbyPageRead{me, *startup.seg.ws_file.peek(), targetPagePtr});
   return readLen;
 }
 

@@ -96,6 +96,7 @@ SIM_FUNCTION(void, XLogWalRcvWrite, WalReceiver& receiver, const WalImage& wal) 
     sim::at("write", recptr);
     recptr = pg_pwrite(receiver, wal, recptr, upto);
     receiver.LogstreamResult.Write = recptr;
+    count_descriptors(me, &receiver.recvFile);
     if (recptr == segment_end) XLogWalRcvClose(receiver);
   }
 }
@@ -171,21 +172,27 @@ void answer_latch(WalReceiver& receiver) {
   XLogWalRcvSendReply(receiver, Reply::if_anything_moved);
 }
 
+WaitEvent wait_for_message(WalReceiver& receiver, bool repeats_status) {
+  const auto readable = [&] {
+    return !receiver.standby.wrconn.to_standby.arrived.get().empty() || must_exit(receiver);
+  };
+  const sim::WhenAtRest still_asleep([&] { sim::report(WalReceiverAsleep{receiver.me}); });
+  return WaitEventSetWait(
+      {receiver.me.proc.procLatch, repeats_status ? &kStatusInterval : nullptr, readable, true});
+}
+
 // Returns the switch point if the timeline has ended. A walsender that is still catching up
 // ignores replies, so a standby that had WAL before this connection must repeat its status.
 Lsn stream(WalReceiver& receiver, bool repeats_status) {
   const Connection& wrconn = receiver.standby.wrconn;
-  const auto readable = [&] {
-    return !wrconn.to_standby.arrived.get().empty() || must_exit(receiver);
-  };
   for (;;) {
     sim::at("wait");
-    const WaitEvent event = WaitEventSetWait(
-        {receiver.me.proc.procLatch, repeats_status ? &kStatusInterval : nullptr, readable, true});
+    const WaitEvent event = wait_for_message(receiver, repeats_status);
     if (event == WaitEvent::WL_LATCH_SET) {
       sim::scope([&] { answer_latch(receiver); });
     } else if (event == WaitEvent::WL_TIMEOUT) {
       XLogWalRcvSendReply(receiver, Reply::always);
+      sim::report(StatusRepeated{receiver.me});
     } else if (sim::atomic({.operation = "poll", .cell = &wrconn.state},
                            [&] { return must_exit(receiver); })) {
       return {};

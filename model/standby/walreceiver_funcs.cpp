@@ -4,11 +4,17 @@
 #include "model/replication/wakeup.hpp"
 #include "model/server/events.hpp"
 #include "model/server/fd.hpp"
+#include "model/standby/events.hpp"
 #include "model/standby/walreceiver.hpp"
 #include "model/xlog/segment_files.hpp"
 
 namespace walsim::model {
 namespace {
+
+void wait_for_written_wal(Backend& me) {
+  const sim::WhenAtRest still_asleep([&] { sim::report(FlusherAsleep{me}); });
+  WaitEventSetWait({.latch = me.proc.procLatch, .idle = true});
+}
 
 // The lock keeps a walreceiver from ending its stream in the middle of this.
 bool flush_written(Backend& me) {
@@ -21,6 +27,7 @@ bool flush_written(Backend& me) {
     const WalFile file = XLogFileOpen(me, me.geometry.XLByteToPrevSeg(written.lsn), written.tli);
     issue_xlog_fsync(me, file);
     close(me, file);
+    count_descriptors(me);
     WalRcv.syncedUpto.store(written.lsn);
     publish_flushed(me, written);
   }
@@ -50,7 +57,7 @@ void wake_users_of_wal(Backend& me) {
 SIM_FUNCTION(void, WalRcvFlusherMain, Backend& me) {
   for (;;) {
     sim::at("top");
-    WaitEventSetWait({.latch = me.proc.procLatch, .idle = true});
+    wait_for_written_wal(me);
     ResetLatch(me.proc.procLatch);
     if (sim::scope([&] { return flush_written(me); })) WalRcvRequestApplyReply(me);
   }

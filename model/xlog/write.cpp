@@ -87,7 +87,8 @@ void write_up_to(Backend& me, Lsn upto, TimeLine tli, bool flexible) {
       if (finishing_seg) sync_open_segment(me);
     }
     if (ispartialpage) Write = upto;
-    if (flexible && !gathered_from.valid()) break;
+    const bool may_stop = !me.config.write_past_segment_end || curridx == XLogCtl.pages.size() - 1;
+    if (flexible && !gathered_from.valid() && may_stop) break;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/config/experiment.hpp"
+#include "sim/liveness/liveness.hpp"
 #include "sim/search/search.hpp"
 
 namespace walsim::model {
@@ -23,12 +24,12 @@ inline sim::Experiment experiment_of(const std::string& model, const Assignments
 
 // "holds", "vacuous", or the property violated and its message.
 inline std::string full_verdict(const sim::Experiment& experiment, const sim::Builder& plant = {}) {
-  const sim::SearchResult result = sim::search(
+  const sim::SearchResult result = sim::search_with_liveness(
       [&](sim::System& system) {
         experiment.build(system);
         if (plant) plant(system);
       },
-      {});
+      {}, sim::search);
   if (result.violation) return result.violation->property + ": " + result.violation->message;
   if (result.outcome != sim::Outcome::holds) return result.why_incomplete;
   return result.goals_missed.empty() ? "holds" : "vacuous";

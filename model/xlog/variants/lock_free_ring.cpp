@@ -12,16 +12,38 @@ namespace {
 struct LockFreeRing {
   LockFreeRing(Server& server, bool waits)
       : waits_for_old_page(waits),
-        InitializedFrom(server.start_lsn.page_start()),
+        InitializedFrom(server.system, server.prefix + "InitializedFrom",
+                        server.start_lsn.page_start()),
         InitializeReserved(server.system, server.prefix + "InitializeReserved",
                            server.XLogCtl.InitializedUpTo.get()),
-        InitializedUpToCondVar(server.system, server.prefix + "InitializedUpToCondVar") {}
+        InitializedUpToCondVar(server.system, server.prefix + "InitializedUpToCondVar") {
+    server.on_resume.emplace_back([this, &server](Lsn EndOfLog) {
+      InitializedFrom.set(EndOfLog.page_start());
+      InitializeReserved.set(server.XLogCtl.InitializedUpTo.get());
+    });
+  }
 
   bool waits_for_old_page;  // what the second commit added
-  Lsn InitializedFrom;
+  sim::Cell<Lsn> InitializedFrom;
   sim::Cell<Lsn> InitializeReserved;
   ConditionVariable InitializedUpToCondVar;
 };
+
+// A type of its own, for System::find().
+struct StandbyRing : LockFreeRing {
+  using LockFreeRing::LockFreeRing;
+};
+
+LockFreeRing& ring_of(const Server& server) {
+  if (server.standby != nullptr) return *server.system.find<StandbyRing>();
+  return *server.system.find<LockFreeRing>();
+}
+
+// A step only where recovery or promotion can have moved it.
+Lsn first_page_in_ring(const Server& server, const LockFreeRing& ring) {
+  const bool can_move = server.postmaster != nullptr || server.standby != nullptr;
+  return can_move ? ring.InitializedFrom.load() : server.start_lsn.page_start();
+}
 
 // Returns the value found, which is `expected` on success.
 Lsn compare_exchange(sim::Cell<Lsn>& cell, Lsn expected, Lsn desired) {
@@ -82,15 +104,16 @@ void prepare_claimed_page(Backend& me, LockFreeRing& ring, Lsn page, Lsn OldPage
 }
 
 void advance_without_lock(Backend& me, Lsn upto, TimeLine tli, bool opportunistic) {
-  LockFreeRing& ring = *me.server.system.find<LockFreeRing>();
+  LockFreeRing& ring = ring_of(me.server);
+  const Lsn InitializedFrom = first_page_in_ring(me.server, ring);
   const Size ring_size = me.config.XLOGbuffers * XLOG_BLCKSZ;
 
   Lsn ReservedPtr = ring.InitializeReserved.load();
   while (upto >= ReservedPtr || opportunistic) {
-    sim::at("claim", ReservedPtr);
+    sim::at("claim", ReservedPtr, InitializedFrom);
     const Lsn page = ReservedPtr;
     const Lsn OldPageRqstPtr =
-        page >= ring.InitializedFrom + ring_size ? page.page_end() - ring_size : Lsn{};
+        page >= InitializedFrom + ring_size ? page.page_end() - ring_size : Lsn{};
     if (opportunistic && me.LogwrtResult.Write < OldPageRqstPtr) {
       upto = page - 1;
       break;
@@ -118,7 +141,14 @@ void apply_ring_init(Server& server, const sim::Settings& chosen) {
   server.system.replace(AdvanceXLInsertBuffer, advance_without_lock);
 }
 
-const sim::Register<PrimaryExtension> ring_init_extension{{"lock-free-ring", apply_ring_init}};
+void add_standby_ring(Server& standby, const sim::Settings& /*chosen*/) {
+  if (const auto* ring = standby.system.find<LockFreeRing>()) {
+    standby.system.make<StandbyRing>(standby, ring->waits_for_old_page);
+  }
+}
+
+const sim::Register<PrimaryExtension> ring_init_extension{
+    {"lock-free-ring", apply_ring_init, add_standby_ring}};
 
 }  // namespace
 }  // namespace walsim::model
