@@ -170,12 +170,12 @@ Size pread_page(Startup& startup, Lsn targetPagePtr) {
   Backend& me = startup.me;
   const Size readLen = std::min(XLOG_BLCKSZ, startup.flushedUpto.peek() - targetPagePtr);
   const Size block = me.geometry.XLogSegmentOffset(targetPagePtr) / XLOG_BLCKSZ;
-  me.server.pg_wal.pread(
-      startup.seg.ws_file.peek().value(), [&](const WalDirectory::Contents& file) {
-        startup.readBuf.modify(
-            [&](WalImage& image) { image.put(targetPagePtr, readLen, file.block(block)); });
-      });
-  sim::report(StandbyPageRead{me, *startup.seg.ws_file.peek(), targetPagePtr});
+  const WalFile& readFile = startup.seg.ws_file.peek().value();
+  me.server.pg_wal.pread(readFile, [&](const WalDirectory::Contents& file) {
+    startup.readBuf.modify(
+        [&](WalImage& image) { image.put(targetPagePtr, readLen, file.block(block)); });
+  });
+  sim::report(StandbyPageRead{me, readFile, targetPagePtr});
   return readLen;
 }
 

@@ -21,10 +21,14 @@ class Replication : public ProgramTest {
 };
 
 TEST_F(Replication, SendingEarlyIsSafeOnlyWithSafeguards) {
-  const Result result = walsim({"check", "early-send", "--set", "send_limit=inserted"});
+  const Result result =
+      walsim({"check", "early-send", "--set", "send_limit=inserted", "--out", "t.json"});
   EXPECT_EQ(result.code, 1);
   EXPECT_TRUE(says(result.out, {"the standby has diverged", "sent unflushed", "sends the WAL",
-                                "cuts the power", "replays the COMMIT record"}));
+                                "replays the COMMIT record"}));
+  // The replay may come before or after the primary's recovery; both runs are of the least length.
+  EXPECT_TRUE(says(walsim({"replay", "t.json", "--steps"}).out,
+                   {"sends the WAL", "cuts the power", "resumes the log"}));
   EXPECT_EQ(outcomes({"check", "early-send"}, {"send_limit=flushed,inserted-guarded"}),
             (Words{"holds", "holds"}));
 }
