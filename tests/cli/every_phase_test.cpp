@@ -179,6 +179,13 @@ TEST_F(EveryPhase, ATraceHasNoLimitOnItsSize) {
   expect_incomplete(walsim({"replay", "large.json", "--max-memory", "40MB"}), "memory budget");
 }
 
+TEST_F(EveryPhase, AMillionRoundsOfTheSameAreNotTheModelsFault) {
+  write("long.toml",
+        "model = 'counter'\nproperties = ['no-deadlock']\n[settings]\nincrements = 1000000\n");
+  expect_incomplete(walsim({"check", "long.toml", "--max-time", "3", "--max-memory", "300MB"}),
+                    "budget");
+}
+
 TEST_F(EveryPhase, ASearchGetsAsManyFilesAsItNeeds) {
   write("files.toml",
         "model = 'primary'\nproperties = ['no-panic']\n[settings]\nwalsenders = 0\n"

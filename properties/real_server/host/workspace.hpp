@@ -16,7 +16,7 @@ inline constexpr const char* kDatabase = "postgres";
 class Workspace : sim::Pinned {
  public:
   // Runs initdb, with 1 MB segments and no data checksums.
-  Workspace(Installation installation);
+  explicit Workspace(Installation installation);
 
   // For files that the server only reads.
   [[nodiscard]] Path shared(std::string_view name) const { return folder_.path / name; }

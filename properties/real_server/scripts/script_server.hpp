@@ -17,7 +17,7 @@ void check_runnable(const model::Script& script);
 
 class ScriptServer {
  public:
-  ScriptServer(Installation postgres);
+  explicit ScriptServer(Installation postgres);
 
   // Starts the server afresh. The script must be runnable.
   [[nodiscard]] model::ScriptResult run(const model::Script& script) const;

@@ -25,7 +25,7 @@ inline constexpr std::chrono::seconds kStatusInterval{5};
 // An idle stock primary, with pg_receivewal as its synchronous standby.
 class HeldPrimary {
  public:
-  HeldPrimary(Installation postgres);
+  explicit HeldPrimary(Installation postgres);
 
   // Holds the walsender at the entry of `function` until a commit is flushed and waits for the
   // standby. Returns the seconds from letting it go until the commit returns.

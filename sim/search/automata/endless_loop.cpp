@@ -8,6 +8,10 @@
 namespace walsim::sim {
 namespace {
 
+// For a round that is long only because its values came in no order.
+constexpr std::size_t kMostStepsRepeated = 32'000'000;
+constexpr std::size_t kRepeatsBetweenChecks = 256;
+
 Hash outline(const Edge& edge, bool by_values) {
   Hash digest = static_cast<Hash>(edge.how);
   for (const Input& input : edge.inputs) {
@@ -42,8 +46,9 @@ bool loops_endlessly(SoloRun& run, const Path& history, bool by_values) {
   const auto round = std::span(history).last(best_period(newest_first));
   if (round.empty()) return false;
   Hash landmark = 0;
-  for (std::uint32_t step = 0; step < kStepsOfEndlessLoop; ++step) {
-    check_limits();
+  const std::size_t steps = std::min(round.size() * kStepsOfEndlessLoop, kMostStepsRepeated);
+  for (std::size_t step = 0; step < steps; ++step) {
+    if (step % kRepeatsBetweenChecks == 0) check_limits();
     if (!run.retraces(*round[step % round.size()]) || run.latest().violation) return false;
     const Hash key = run.process().key();
     if (key == landmark) return false;
