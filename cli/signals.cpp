@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -18,6 +19,8 @@ using SignalClock = std::chrono::steady_clock;
 
 // timeout(1) signals both the program and its group, which is one request.
 constexpr std::chrono::milliseconds kSameRequest{100};
+
+constexpr std::string_view kMemoryRefused = "walsim: incomplete: the system refused more memory\n";
 
 std::atomic<bool> interrupt_flag;
 std::atomic<bool> terminate_flag;
@@ -69,10 +72,19 @@ void catch_lack_of_memory() {
     throw std::bad_alloc();
   });
   const std::terminate_handler before = std::set_terminate([] {
-    if (memory_was_refused) end_at_once("walsim: incomplete: the system refused more memory\n");
+    if (memory_was_refused) end_at_once(kMemoryRefused);
     usual_termination();
   });
   if (usual_termination == nullptr) usual_termination = before;
+
+  // The C library aborts where it cannot allocate. Any other abort goes on once this returns.
+  struct sigaction action {};
+  action.sa_handler = [](int signal) {
+    if (errno == ENOMEM) end_at_once(kMemoryRefused);
+    static_cast<void>(raise(signal));
+  };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  sigaction(SIGABRT, &action, nullptr);
 }
 
 RemovedAtSuddenEnd::RemovedAtSuddenEnd(const std::string& path) { half_written = path.c_str(); }
