@@ -22,6 +22,11 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
+# sim/base/hooks.cpp takes these calls, in every program that has the engine.
+set(WALSIM_LINK_OPTIONS malloc calloc realloc free
+  __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort _ZSt17current_exceptionv)
+list(TRANSFORM WALSIM_LINK_OPTIONS PREPEND LINKER:--wrap=)
+
 # What every part of the project is compiled with.
 add_library(walsim_options INTERFACE)
 target_compile_features(walsim_options INTERFACE cxx_std_20)
@@ -30,6 +35,7 @@ target_compile_options(walsim_options INTERFACE
   -Wall -Wextra -Wconversion $<$<BOOL:${WALSIM_WERROR}>:-Werror>)
 target_link_libraries(walsim_options INTERFACE
   Boost::context fmt::fmt Threads::Threads ${XXHASH_LIBRARY})
+target_link_options(walsim_options INTERFACE ${WALSIM_LINK_OPTIONS})
 if(WALSIM_SANITIZE)
   target_compile_options(walsim_options INTERFACE
     -fsanitize=${WALSIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -74,9 +74,12 @@ int stop(ExitCode code, std::string_view message) {
 
 }  // namespace
 
+std::string_view version() { return WALSIM_VERSION; }
+
 int run_program(int argc, const char* const* argv) {
   catch_interrupts();
   catch_lack_of_memory();
+  catch_fatal_errors();
   try {
     return static_cast<int>(dispatch({argv + 1, argv + argc}));
   } catch (const sim::InputError& error) {

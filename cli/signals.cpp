@@ -11,6 +11,8 @@
 #include <string_view>
 
 #include "cli/command.hpp"
+#include "sim/base/hooks.hpp"
+#include "sim/process/fatal.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -20,20 +22,24 @@ using SignalClock = std::chrono::steady_clock;
 // timeout(1) signals both the program and its group, which is one request.
 constexpr std::chrono::milliseconds kSameRequest{100};
 
-constexpr std::string_view kMemoryRefused = "walsim: incomplete: the system refused more memory\n";
+constexpr std::string_view kMemoryRefused = "the system refused more memory";
 
-std::atomic<bool> interrupt_flag;
-std::atomic<bool> terminate_flag;
-std::atomic<SignalClock::duration> first_signal;
-std::atomic<bool> memory_was_refused;
+SIM_UNWATCHED std::atomic<bool> interrupt_flag;
+SIM_UNWATCHED std::atomic<bool> terminate_flag;
+SIM_UNWATCHED std::atomic<SignalClock::duration> first_signal;
+SIM_UNWATCHED std::atomic<bool> memory_was_refused;
 std::atomic<const char*> half_written;
 std::terminate_handler usual_termination;
 
 // A server that `confirm` started is told by the kernel, and its folder has a janitor.
-[[noreturn]] void end_at_once(std::string_view message) {
+[[noreturn]] void end_at_once(ExitCode code, std::string_view message) {
   if (const char* path = half_written) unlink(path);
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
-  _exit(static_cast<int>(ExitCode::incomplete));
+  const std::string_view heading =
+      code == ExitCode::incomplete ? "walsim: incomplete: " : "walsim: the model is at fault: ";
+  for (const std::string_view part : {heading, message, std::string_view("\n")}) {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, part.data(), part.size());
+  }
+  _exit(static_cast<int>(code));
 }
 
 void on_interrupt(int signal) {
@@ -43,7 +49,7 @@ void on_interrupt(int signal) {
     first_signal = now;
     interrupt_flag = true;
   } else if (now - first_signal.load() > kSameRequest) {
-    end_at_once("\nwalsim: incomplete: interrupted twice\n");
+    end_at_once(ExitCode::incomplete, "interrupted twice");
   }
 }
 
@@ -72,7 +78,7 @@ void catch_lack_of_memory() {
     throw std::bad_alloc();
   });
   const std::terminate_handler before = std::set_terminate([] {
-    if (memory_was_refused) end_at_once(kMemoryRefused);
+    if (memory_was_refused) end_at_once(ExitCode::incomplete, kMemoryRefused);
     usual_termination();
   });
   if (usual_termination == nullptr) usual_termination = before;
@@ -80,11 +86,18 @@ void catch_lack_of_memory() {
   // The C library aborts where it cannot allocate. Any other abort goes on once this returns.
   struct sigaction action {};
   action.sa_handler = [](int signal) {
-    if (errno == ENOMEM) end_at_once(kMemoryRefused);
+    if (errno == ENOMEM) end_at_once(ExitCode::incomplete, kMemoryRefused);
     static_cast<void>(raise(signal));
   };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   sigaction(SIGABRT, &action, nullptr);
+}
+
+void catch_fatal_errors() {
+  sim::catch_fatal_errors([](sim::Fatal kind, std::string_view message) {
+    end_at_once(kind == sim::Fatal::broken_rule ? ExitCode::mismatch : ExitCode::incomplete,
+                message);
+  });
 }
 
 RemovedAtSuddenEnd::RemovedAtSuddenEnd(const std::string& path) { half_written = path.c_str(); }

@@ -20,6 +20,9 @@ bool forget_interrupt();
 // From now on, memory that is refused where nothing may be thrown ends the program as incomplete.
 void catch_lack_of_memory();
 
+// From now on, a process that crashes or takes no more steps ends the program with a message.
+void catch_fatal_errors();
+
 // Removes a half-written file if the program ends at once. One at a time; `path` must outlive it.
 class RemovedAtSuddenEnd : sim::Pinned {
  public:

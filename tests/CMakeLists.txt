@@ -24,6 +24,7 @@ add_subdirectory(explore)
 add_subdirectory(fuzz)
 add_subdirectory(package)
 add_subdirectory(real_server)
+add_subdirectory(rules)
 
 # What `.ci/sanitize address` runs.
 add_custom_target(sanitized_tests)

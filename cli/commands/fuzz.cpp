@@ -67,9 +67,8 @@ void make_room_for(const Bug& bug, Scenario& scenario) {
     if (drawn.contains(name) || scenario.chosen.contains(name)) continue;
     const sim::SettingValue& value = home.experiment.settings.entries().at(name).value;
     scenario.apply({{name, sim::setting_text(value), bug.id}});
+    scenario.choices.implied.insert(name);
   }
-  scenario.apply(bug.settings);
-  scenario.add_property(bug.property, bug.id);
 }
 
 ExitCode run_fuzz_command(const Arguments& arguments) {

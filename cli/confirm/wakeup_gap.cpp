@@ -93,9 +93,9 @@ ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments) {
                    .add("control", control.json()));
   } else {
     print(fmt::format(
-        "{}\n{} The trace is in {}\n", waits_text(postgres.version, gap, control),
+        "{}\n{}{}\n", waits_text(postgres.version, gap, control),
         confirmed ? styled(Style::good, "Confirmed.") : styled(Style::bad, "Not confirmed."),
-        report.trace_path.value()));
+        report.trace_path ? " The trace is in " + *report.trace_path : ""));
   }
   return confirmed ? ExitCode::success : ExitCode::mismatch;
 }

@@ -98,6 +98,7 @@ void find_violation(Explorer& explorer, Phrase& phrase) {
   report.verdict = holds ? Verdict::holds : Verdict::incomplete;
   report.states = result.states;
   report.bounds = session.system().bounds();
+  if (holds) report.note_merges(result);
   report.seconds = stopwatch.seconds();
   print(fmt::format("From here on: {}\n{}", headline(report),
                     holds ? bounds_text(report) : wrap("  ", result.why_incomplete)));
@@ -153,6 +154,7 @@ void find_point_of_doom(Explorer& explorer, Phrase& phrase) {
                              styled(Style::bad, when),
                              at_rest ? ", unless a timer runs out while some process is ready" : "",
                              counted(doom.states, "doomed state"))));
+  if (!doom.doubts.empty()) print(wrap("  bounds: ", sim::join(doom.doubts, "; ")));
   if (doom.steps == 0) return;
   const sim::Overtime overtime;
   print(step_text(doom.steps, trace.steps[doom.steps - 1]) + escape_text(scenario, trace, doom));

@@ -2,16 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/fuzz/coverage.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/run/effects.hpp"
 #include "cli/run/violation.hpp"
 #include "properties/generators/plans.hpp"
 #include "sim/fuzz/counterexample.hpp"
 
 namespace walsim::cli {
 namespace {
+
+constexpr std::uint64_t kRunsForBounds = 256;
 
 sim::Ranks alone;
 sim::Ranks* ranks_in_use = &alone;
@@ -45,12 +50,23 @@ void report_failure(Report& report, const sim::Cases& cases, sim::FailedRun fail
   report.closing = "\n" + format_table(rows, 2);
 }
 
-void report_pass(Report& report, const sim::Cases& cases, const sim::Coverage& coverage) {
-  report.verdict = Verdict::nothing_found;
+// The bounds depend on the settings that are drawn, and the first runs soon show them all.
+void add_bounds_of_runs(Report& report, const sim::Cases& cases, const FuzzOptions& options) {
   const sim::Overtime overtime;
-  sim::System system;
-  cases.base.build(system);
-  report.bounds = system.bounds();
+  const sim::Shard shard = options.campaign.shard;
+  const std::uint64_t runs = cases.open.empty() ? 1 : std::min(*report.runs, kRunsForBounds);
+  for (std::uint64_t i = 0; i < runs && (i == 0 || !sim::limit_met()); ++i) {
+    const sim::Case each = cases.make(i * shard.count + shard.index);
+    for (const std::string& bound : each.system->bounds()) {
+      if (std::ranges::count(report.bounds, bound) == 0) report.bounds.push_back(bound);
+    }
+  }
+}
+
+void report_pass(Report& report, const sim::Cases& cases, const FuzzOptions& options,
+                 const sim::Coverage& coverage) {
+  report.verdict = Verdict::nothing_found;
+  add_bounds_of_runs(report, cases, options);
   if (!cases.open.empty()) {
     report.bounds.push_back(
         (coverage.guided > 0 ? "drawn anew for each unguided run: " : "drawn anew for each run: ") +
@@ -72,18 +88,23 @@ void use_ranks(sim::Ranks& others) { ranks_in_use = &others; }
 Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::string& title) {
   const Stopwatch stopwatch;
   const sim::SettingNames open = sim::open_settings(*scenario.experiment.model, scenario.chosen);
-  const sim::Cases cases{.base = scenario.experiment,
-                         .open = open,
-                         .draw_plan = properties::draw_plan,
-                         .seed = options.seed,
-                         .most_steps = options.most_steps,
-                         .dwells_on_base = !open.contains("workload")};
+  sim::Cases cases{.base = scenario.experiment,
+                   .open = open,
+                   .draw_plan = properties::draw_plan,
+                   .seed = options.seed,
+                   .most_steps = options.most_steps,
+                   .dwells_on_base = !open.contains("workload")};
   ProgressLine line;
   sim::CampaignOptions campaign = options.campaign;
   campaign.on_progress = [&](const sim::Coverage& coverage) {
     line.show(fmt::format("{}, {}  {}", counted(coverage.runs, "run"),
                           counted(coverage.steps, "step"), title));
   };
+  const Effects effects = [&] {
+    const sim::Overtime overtime;
+    return Effects(scenario);
+  }();
+  cases.inquiry = effects.inquiry();
   sim::CampaignResult result = sim::run_campaign(cases, campaign, ranks());
 
   Report report{.scenario = scenario, .runs = result.coverage.runs, .seed = options.seed};
@@ -94,10 +115,11 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
     report_failure(report, cases, std::move(*result.failure));
     report.more_json.emplace_back("failing_run", sim::to_json(failing_run));
   } else if (result.why_incomplete.empty()) {
-    report_pass(report, cases, result.coverage);
+    report_pass(report, cases, options, result.coverage);
   } else {
     report.reason = result.why_incomplete;
   }
+  effects.judge(report, result.coverage.answers);
   const std::vector<std::string>& goals = scenario.experiment.goals;
   report.more_json.emplace_back(
       "generated", sim::to_json(std::vector<std::string>(cases.open.begin(), cases.open.end())));

@@ -14,6 +14,7 @@ struct ScenarioFile {
   static constexpr std::string_view kind = "scenario";
   std::string name;
   std::string text;
+  bool comes_with_walsim = false;
 };
 
 struct BugFile {

@@ -17,6 +17,20 @@ struct Assignment {
   std::string place;  // FILE:LINE, or the option that gave it
 };
 
+// What the user has asked for beyond a scenario that comes with walsim.
+struct Choices {
+  struct Fault {
+    std::string id;
+    std::string home;  // its own scenario
+    sim::Changes apply;
+    sim::Changes undo;
+  };
+
+  std::vector<Fault> bugs;
+  std::map<std::string, std::string> settings;  // each with the value that it would have otherwise
+  std::set<std::string> implied;                // settings that walsim has chosen on their account
+};
+
 struct Scenario {
   // Each throws an InputError that names the place. Settings may go by PostgreSQL's names.
   void apply(const std::vector<Assignment>& assignments);
@@ -34,6 +48,8 @@ struct Scenario {
   std::map<std::string, std::string> given{};  // PostgreSQL's settings, as they were typed
   std::set<std::string> ignored{};             // those of them that the model has no use for
   std::vector<std::string> caveats{};          // a sentence for each value that it cannot express
+
+  Choices choices{};
 };
 
 // A built-in name, or the path of a file.

@@ -11,6 +11,7 @@
 
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/signals.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -117,6 +118,7 @@ bool write_file(const std::string& path, std::string_view content, bool replace)
   const bool follows_link = replace && fs::exists(status_of(path));
   const std::string target = follows_link ? fs::canonical(path).string() : path;
   const std::string draft = folder_of(target) / fmt::format(".walsim-{}.tmp", getpid());
+  const RemovedAtSuddenEnd guard(draft);
   unlink(draft.c_str());
   int error = write_and_close(std::fopen(draft.c_str(), "wbx"), content);
   if (error == 0) error = publish(draft, target, replace);

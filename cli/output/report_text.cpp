@@ -42,6 +42,10 @@ std::string processes_text(const sim::System& system) {
   return sim::join(parts, ", ");
 }
 
+std::vector<std::string> unused_row(const Report& report) {
+  return {"no effect:", sim::join(report.unused, ", ")};
+}
+
 std::string violation_figures(const Report& report) {
   if (!report.trace->is_recorded()) return "a run too long for the budget";
   std::string text = counted(report.trace->steps.size(), "step");
@@ -72,7 +76,11 @@ std::string headline(const Report& report) {
                          violation_figures(report), time);
     case Verdict::holds:
       if (!report.states) return fmt::format("{} on this one schedule", say("holds"));
-      return fmt::format("{} in all {} ({})", say("holds"), effort(report), time);
+      return fmt::format("{} in all {}{} ({})", say("holds"), effort(report),
+                         report.merges == Merges::sampled
+                             ? styled(Style::doubtful, ", but its merges were only sampled")
+                             : "",
+                         time);
     case Verdict::nothing_found:
       return fmt::format("{} in {} ({})", say("nothing found"), effort(report), time);
     case Verdict::diverged:
@@ -99,6 +107,7 @@ std::string bounds_text(const Report& report) {
   if (!experiment.settings.entries().empty()) {
     rows.push_back({"settings:", settings_text(report.scenario)});
   }
+  if (!report.unused.empty()) rows.push_back(unused_row(report));
   if (!report.bounds.empty()) rows.push_back({"bounds:", sim::join(report.bounds, "; ")});
   return format_table(rows, 2);
 }
@@ -121,6 +130,9 @@ void ReportPrinter::print(const std::string& title, const Report& report) {
     if (report.trace_path) text += "\n" + replay_hint(report);
   } else if (exit_code(report.verdict) == ExitCode::success) {
     text += bounds_text(report);
+  }
+  if (exit_code(report.verdict) != ExitCode::success && !report.unused.empty()) {
+    text += format_table({unused_row(report)}, 2);
   }
   cli::print(text + report.closing);
 }

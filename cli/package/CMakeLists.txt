@@ -9,6 +9,9 @@ add_library(walsim_main INTERFACE)
 add_library(walsim::main ALIAS walsim_main)
 target_compile_features(walsim_main INTERFACE cxx_std_20)
 target_include_directories(walsim_main INTERFACE include ${PROJECT_SOURCE_DIR})
+# A large frame then meets the end of a process's stack, and cannot jump over it.
+target_compile_options(walsim_main INTERFACE -fstack-clash-protection)
+target_link_options(walsim_main INTERFACE ${WALSIM_LINK_OPTIONS})
 target_link_libraries(walsim_main INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,walsim_archive>)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

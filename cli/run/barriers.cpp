@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "cli/input/choices.hpp"
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/report_text.hpp"
@@ -133,6 +134,8 @@ class Survey {
     sim::Model watched = *original;
     watched.build = [&](sim::System& system, const sim::Settings& settings) {
       original->build(system, settings);
+      // A check also builds the system without each setting, to see whether that matters.
+      if (!changes_between(settings, variant.scenario.experiment.settings).empty()) return;
       system.on<sim::BarrierReached>([&](const sim::BarrierReached& event) {
         const std::scoped_lock lock(mutex);
         reached[event.site.name] |= event.orders_anything;
@@ -181,8 +184,9 @@ class Survey {
   }
 
   Need try_without(const sim::Barrier& site, const Baseline& baseline) {
-    const Variant variant =
+    Variant variant =
         with(with(variant_, sim::kMemoryModel, baseline.model), sim::kWithoutBarrier, site.name);
+    variant.scenario.choices = {};  // the baseline has judged them
     std::optional<Need> need = evident(site, baseline);
     const sim::Allowance allowance(options_.limits());
     Report report = need ? baseline.report : check(variant.scenario, options_, variant.title());

@@ -5,6 +5,7 @@
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/run/effects.hpp"
 #include "cli/run/violation.hpp"
 #include "sim/fs/spare_files.hpp"
 #include "sim/liveness/liveness.hpp"
@@ -82,9 +83,11 @@ sim::SearchOptions search_options(const Arguments& arguments) {
 Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title) {
   const Stopwatch stopwatch;
   Report report{.scenario = scenario};
+  std::optional<Effects> effects;
   sim::SearchResult result;
   const std::string why_not_begun = sim::why_cut_short([&] {
     report.bounds = bounds_of(scenario, options);
+    options.inquiry = with_builders(effects.emplace(scenario).inquiry(), scenario.experiment);
     result = search_with_progress(scenario, std::move(options), title);
   });
   if (!why_not_begun.empty()) result.why_incomplete = why_not_begun;
@@ -102,6 +105,8 @@ Report check(const Scenario& scenario, sim::SearchOptions options, const std::st
     report.verdict = Verdict::vacuous;
     report.reason = never_happened(result.goals_missed);
   }
+  if (result.outcome != sim::Outcome::incomplete) report.note_merges(result);
+  if (effects) effects->judge(report, result.answers);
   report.seconds = stopwatch.seconds();
   return report;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cli/output/figures.hpp"
+#include "cli/program.hpp"
 #include "sim/trace/trace_file.hpp"
 
 namespace walsim::cli {
@@ -41,6 +42,13 @@ void Report::save_trace(OutputFiles& files, std::string_view name) {
   trace_path = files.try_save(name, ".trace.json", sim::write_trace(*trace));
 }
 
+void Report::note_merges(const sim::SearchResult& result) {
+  const std::vector<std::string> doubts = result.doubts.value_or(
+      std::vector<std::string>{"the budget ran out before the merges were proved"});
+  merges = doubts.empty() ? Merges::proved : Merges::sampled;
+  bounds.insert(bounds.end(), doubts.begin(), doubts.end());
+}
+
 sim::JsonObject settings_json(const sim::Settings& settings) {
   sim::JsonObject object;
   for (const auto& [name, entry] : settings.entries()) object.add(name, entry.value);
@@ -60,10 +68,13 @@ sim::JsonObject Report::json() const {
       .add("steps", trace_path || failed != nullptr ? sim::to_json(trace->steps.size()) : null)
       .add("states", states ? sim::Json{digits(*states)} : null)
       .add("shortest", shortest)
+      .add("merges", merges ? sim::to_json(merges == Merges::proved ? "proved" : "sampled") : null)
+      .add("unused", unused)
       .add("runs", runs)
       .add("seed", seed)
       .add("diverged_at", diverged_at)
       .add("seconds", std::round(seconds * 1e6) / 1e6)
+      .add("version", version())
       .add("properties", scenario.experiment.properties)
       .add("bounds", bounds)
       .add("settings", settings_json(scenario.experiment.settings));

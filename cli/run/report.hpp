@@ -21,6 +21,8 @@ enum class Verdict : std::uint8_t { holds, violated, nothing_found, incomplete, 
 std::string_view verdict_name(Verdict verdict);
 ExitCode exit_code(Verdict verdict);
 
+enum class Merges : std::uint8_t { proved, sampled };
+
 struct Report {
   // The violation, if that is the verdict.
   [[nodiscard]] const sim::Failure* failure() const;
@@ -28,6 +30,9 @@ struct Report {
   // Saves the trace of a violation, in a file named after `name` unless --out says otherwise.
   // If no place can be written, it warns and leaves `trace_path` empty.
   void save_trace(OutputFiles& files, std::string_view name);
+
+  // Says whether a search proved its merges, and adds to the bounds why not.
+  void note_merges(const sim::SearchResult& result);
 
   [[nodiscard]] sim::JsonObject json() const;
 
@@ -39,6 +44,8 @@ struct Report {
   std::vector<std::string> bounds{};  // besides the settings
   std::optional<sim::StateCount> states{};
   std::optional<bool> shortest{};
+  std::optional<Merges> merges{};
+  std::vector<std::string> unused{};  // settings, bugs and replaced functions without effect
   std::optional<std::uint64_t> runs{};
   std::optional<std::uint64_t> seed{};
   std::optional<std::size_t> diverged_at{};  // counted from 1

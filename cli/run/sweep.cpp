@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/input/bug.hpp"
+#include "cli/input/choices.hpp"
 #include "cli/input/place.hpp"
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
@@ -88,7 +88,9 @@ std::vector<std::string> table_row(const Variant& variant, const Report& report)
   const sim::Failure* failure = report.failure();
   row.push_back(styled(style_of(report.verdict), verdict_name(report.verdict)));
   if (failure != nullptr) {
-    row.insert(row.end(), {failure->violation.property, grouped(report.trace->steps.size())});
+    row.insert(row.end(),
+               {failure->violation.property,
+                report.trace->is_recorded() ? grouped(report.trace->steps.size()) : "-"});
   } else if (!report.worst_cases.empty()) {
     const sim::WorstCase& worst = report.worst_cases.front();
     row.insert(row.end(), {worst.property, "at most " + grouped(worst.steps)});
@@ -146,6 +148,7 @@ std::vector<Variant> variants_of(const Scenario& base, const Arguments& argument
       each.value =
           as_typed ? std::string(sim::trim(each.value)) : sim::setting_text(own->second.value);
     }
+    variant.scenario.choices = choices_in(variant.scenario, base, bugs, assignments);
     variant.assignments = std::move(assignments);
     at_place(variant.title(), [&] { variant.scenario.validate(); });
     if (!arguments.has(kProperty)) watch_for(bugs, variant.scenario);

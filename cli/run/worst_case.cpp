@@ -56,16 +56,19 @@ sim::JsonObject add_worst_case(Report& report, const sim::WorstCase& worst, Outp
   const sim::Attainment attainment = sim::confirm_worst_case(experiment.builder(), worst);
   sim::Trace trace = sim::record(experiment.builder(), worst.schedule);
   sim::label(trace, report.scenario.name, experiment);
-  const std::string path =
-      files.save(std::string(name) + "-worst-case", ".trace.json", sim::write_trace(trace));
+  const std::optional<std::string> path =
+      files.try_save(std::string(name) + "-worst-case", ".trace.json", sim::write_trace(trace));
 
   report.closing +=
       "\n" + wrap("  ", fmt::format("{}: {}. From step {} of this run, it takes that many for {}:",
                                     worst.property,
                                     styled(Style::bold, "at most " + counted(worst.steps, "step")),
                                     attainment.first_step + 1, attainment.what));
-  report.closing += fmt::format("\n{}\n  Every step: walsim replay {} --steps\n",
-                                breakdown(trace, attainment), shell_quoted(path));
+  report.closing += "\n" + breakdown(trace, attainment);
+  if (path) {
+    report.closing +=
+        fmt::format("\n  Every step: walsim replay {} --steps\n", shell_quoted(*path));
+  }
   return sim::JsonObject()
       .add("property", worst.property)
       .add("steps", worst.steps)

@@ -24,7 +24,8 @@ const sim::Register<sim::SettingGroup> buffer_settings{
            [](std::string_view text) { return backends_text(parse_backends(text)); }},
           "The tasks of each backend, between bars"},
          {"hint_lock", "share-exclusive", sim::one_of({"share-copy", "share", "share-exclusive"}),
-          "The lock for hints and write-out: as up to 18, the same with no page copy, or as in 19"},
+          "The lock for hints and write-out: as up to 18, the same with no page copy, or as in 19",
+          sim::kPatch},
          {"batch_hints", "on", sim::flag(),
           "With share-exclusive, a sequential scan upgrades and dirties once for a page"},
          {"async_writes", "off", sim::flag(), "An I/O worker completes the writes of data pages"},
@@ -33,9 +34,10 @@ const sim::Register<sim::SettingGroup> buffer_settings{
          {"tuples_per_page", "2", sim::number(1, MaxHeapTuplesPerPage), "Tuples on each of them"},
          {"hinted", "off", sim::flag(), "The tuples have their hints from the start"},
          {"fsm_vacuum_lock", "on", sim::flag(),
-          "Fix: fsm_vacuum_page locks the page before it resets fp_next_slot"},
+          "Fix: fsm_vacuum_page locks the page before it resets fp_next_slot", sim::kPatch},
          {"check_commit_flush", "on", sim::flag(),
-          "Fix: after waiting for a transaction, hint its commit only if that is flushed"},
+          "Fix: after waiting for a transaction, hint its commit only if that is flushed",
+          sim::kPatch},
      }}};
 
 HintLock parse_hint_lock(const std::string& text) {

@@ -121,8 +121,10 @@ void apply_extensions(Server& server, const sim::Settings& settings) {
   const std::size_t first_process = server.system.processes().size();
   for (const PrimaryExtension& extension : sim::Registry<PrimaryExtension>::all()) {
     const auto& apply = server.standby == nullptr ? extension.apply : extension.apply_to_standby;
+    server.system.credit_patches_to(extension.name);
     if (apply) apply(server, settings);
   }
+  server.system.credit_patches_to("");
   adopt(server, first_cell, first_process);
 }
 

@@ -1,5 +1,7 @@
 #include "model/reader/read_paths.hpp"
 
+#include <algorithm>
+
 #include "model/reader/xlogreader.hpp"
 #include "model/server/events.hpp"
 #include "sim/config/registry.hpp"
@@ -55,10 +57,23 @@ const sim::Register<ReadPath> read_paths{
     {"v7", "As v4, and close the file after a ring read outside ws_segno", v7},
 };
 
+const sim::Patch* patch_for(const sim::System& system, const ReadPath& path) {
+  const auto body = reinterpret_cast<sim::Patch::Address>(path.read);
+  const auto found = std::ranges::find(system.patches(), body, &sim::Patch::body);
+  return found != system.patches().end() ? &*found : nullptr;
+}
+
 }  // namespace
+
+void declare_as_patch(sim::System& system, const ReadPath& path) {
+  if (path.read == head || patch_for(system, path) != nullptr) return;
+  system.add_patch("the read path " + path.name, reinterpret_cast<sim::Patch::Address>(path.read));
+}
 
 Lsn read_page(XLogReaderState& state, const PageRequest& request) {
   sim::report(WalWanted{state.me, request.targetPagePtr, request.count});
+  sim::System& system = state.me.server.system;
+  if (const sim::Patch* patch = patch_for(system, *state.read_path)) system.note_run(*patch);
   return sim::scope([&] { return state.read_path->read(state, request); });
 }
 

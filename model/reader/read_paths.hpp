@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/format/lsn.hpp"
+#include "sim/process/system.hpp"
 
 namespace walsim::model {
 
@@ -26,6 +27,9 @@ struct ReadPath {
   // Fills state.readBuf. Returns targetPagePtr as it leaves it, for CheckXLogRemoved().
   Lsn (*read)(XLogReaderState& state, const PageRequest& request);
 };
+
+// So that a pass can say whether it ran.
+void declare_as_patch(sim::System& system, const ReadPath& path);
 
 // Runs the reader's read path.
 Lsn read_page(XLogReaderState& state, const PageRequest& request);

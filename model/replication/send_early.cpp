@@ -32,9 +32,9 @@ const sim::Register<sim::SettingGroup> send_settings{
     {"server",
      {
          {"send_limit", "flushed", sim::one_of({kSendLimits.begin(), kSendLimits.end()}),
-          "How far a primary's physical walsenders send; PostgreSQL stops at flushed"},
+          "How far a primary's physical walsenders send; PostgreSQL stops at flushed", sim::kPatch},
          {"omit_safeguard", "none", sim::one_of({kSafeguards.begin(), kSafeguards.end()}),
-          "The one safeguard that inserted-guarded goes without"},
+          "The one safeguard that inserted-guarded goes without", sim::kPatch},
      }}};
 
 }  // namespace

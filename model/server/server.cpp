@@ -1,6 +1,8 @@
 #include "model/server/server.hpp"
 
 #include <algorithm>
+
+#include "model/reader/read_paths.hpp"
 #include "model/recovery/postmaster.hpp"
 #include "model/replication/wakeup.hpp"
 #include "model/server/backend.hpp"
@@ -79,6 +81,7 @@ Server::Server(sim::System& owner, const Config& settings, const InitialWal& ini
       WalSndCtl{{system, prefix + "wal_flush_cv"}, {system, prefix + "wal_replay_cv"}},
       pg_wal(system, prefix + "pg_wal", initial.expected_files) {
   if (config.wakeup == Wakeup::cv_v1) WalSndCtl.cv.emplace(system, prefix + "WalSndCtl.cv");
+  declare_as_patch(system, *config.read_path);
   add_to_shared_memory(first_cell);
   bootstrap(*this, initial);
 

@@ -9,6 +9,7 @@
 #include <new>
 #include <utility>
 
+#include "sim/base/hooks.hpp"
 #include "sim/base/memory_use.hpp"
 
 namespace walsim::sim {
@@ -23,8 +24,8 @@ constexpr std::uint64_t kOvertimeBytes = std::uint64_t{16} << 20U;
 constinit thread_local const Allowance* allowance_in_force = nullptr;
 
 // All threads share one measurement, since it takes three system calls.
-std::atomic<std::uint64_t> measured_bytes = 0;
-std::atomic<double> next_measurement = 0;
+SIM_UNWATCHED std::atomic<std::uint64_t> measured_bytes = 0;
+SIM_UNWATCHED std::atomic<double> next_measurement = 0;
 
 double clock_seconds(clockid_t clock = CLOCK_MONOTONIC) noexcept {
   timespec now{};

@@ -18,6 +18,12 @@ std::vector<std::string> groups_of(const Model& model) {
 Experiment::Experiment(std::string_view model_name)
     : model(&Registry<Model>::named(model_name)), settings(groups_of(*model)) {}
 
+Experiment Experiment::with(const Changes& changes) const {
+  Experiment changed = *this;
+  for (const auto& [name, text] : changes) changed.settings.set(name, text);
+  return changed;
+}
+
 void Experiment::build(System& system) const {
   model->build(system, settings);
   const auto refuse = [&](std::string_view kind, const std::string& name) {

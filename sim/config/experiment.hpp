@@ -49,6 +49,9 @@ struct Experiment {
   // Throws InputError if the settings do not fit together, or a property or goal does not apply.
   void build(System& system) const;
 
+  // Throws InputError for an unknown name or a bad value.
+  [[nodiscard]] Experiment with(const Changes& changes) const;
+
   [[nodiscard]] Builder builder() const {
     return [experiment = *this](System& system) { experiment.build(system); };
   }

@@ -48,7 +48,14 @@ struct Setting {
   std::string default_text;
   SettingType type;
   std::string summary;
+
+  // Any value but the default is a patch or a bug, and a pass in which it had no effect is vacuous.
+  bool is_patch = false;
 };
+inline constexpr bool kPatch = true;
+
+// Values for some settings, by name.
+using Changes = std::vector<std::pair<std::string, std::string>>;
 
 // Several groups may share a name; a model takes the settings of all of them.
 struct SettingGroup {

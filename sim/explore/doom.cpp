@@ -139,7 +139,7 @@ Doom find_doom(const Builder& build, const Schedule& schedule, Timers timers,
   doom.why_incomplete = why_cut_short([&] {
     while (doom.steps > 0 && !search.reaches_safety(states[doom.steps - 1])) --doom.steps;
     if (doom.steps > 0) doom.escape = search.first_move();
-    audit_merges(automata, budget);
+    doom.doubts = audit_merges(automata, budget);
   });
   doom.states = search.doomed_states();
   return doom;

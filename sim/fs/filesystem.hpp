@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/errors.hpp"
 #include "sim/fs/file.hpp"
 #include "sim/fs/spare_files.hpp"
 #include "sim/fs/unsynced.hpp"
@@ -228,11 +227,8 @@ class FileSystem {
   Inode allocate() {
     const Inode inode = directory_.edit().allocate();
     if (static_cast<std::size_t>(inode) < files_.size()) return inode;
-    try {
-      add_file_cell();
-    } catch (const ModelError&) {
-      run_out_of_files(system_, files_.size());
-    }
+    if (system_.is_frozen()) run_out_of_files(system_, files_.size());
+    add_file_cell();
     return inode;
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/limits.hpp"
+#include "sim/process/process.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -16,9 +17,9 @@ constexpr std::size_t kMostSpares = 4096;
 
 void run_out_of_files(const System& system, std::size_t files) {
   if (const auto* spares = system.find<SpareFiles>()) *spares->were_too_few = true;
-  throw OutOfBudget(fmt::format(
+  Process::escape(std::make_exception_ptr(OutOfBudget(fmt::format(
       "the engine's limit of {} files in a search was reached, so write less or use larger files",
-      files));
+      files))));
 }
 
 void with_enough_files(const Builder& build, FunctionRef<void(const Builder&)> search) {

@@ -33,10 +33,16 @@ class BatchRunner {
   std::optional<FailedRun> unguided(std::uint64_t number) {
     const Case each = cases_.make(number);
     RandomRun run(*each.system, each.plan);
-    run.call_counts = covered_.calls.data();
+    prepare(run);
     const Ending ending = finish(run, number);
     if (ending == Ending::out_of_steps && !goes_on_(number)) return std::nullopt;
     count(run, ending);
+    answer_inquiry(run, each.draft.experiment(), [&](System& system) {
+      RandomRun other(system, each.plan);
+      other.keep_history();
+      other.run(cases_.step_limit(system), [&] { return other.steps() > run.steps(); });
+      return other.history();
+    });
     if (const std::optional<Violation>& violation = run.violation()) {
       FailedRun failed{number, each.draft, each.plan, *violation, {}};
       const Overtime overtime;
@@ -55,17 +61,49 @@ class BatchRunner {
     cases_.base.build(system);
     const std::uint64_t seed = cases_.seed_of(number);
     GuidedRun run(system, landmarks_, seed);
-    run.call_counts = covered_.calls.data();
+    prepare(run);
     run.keep_moves();
     count(run, run.run(cases_.step_limit(system)));
     ++covered_.guided;
+    Witness witness{run.take_moves()};
+    answer_inquiry(run, cases_.base, [&](System& changed) {
+      LoggedExecution other(changed);
+      other.keep_history();
+      other.start();
+      for (const Move& move : witness.schedule) other.step(move);
+      return other.history();
+    });
     const std::optional<Violation>& violation = run.violation();
     if (!violation) return std::nullopt;
     return FailedRun{number, Draft(cases_.base, cases_.open), cases_.draw_plan(seed), *violation,
-                     Witness{run.take_moves()}};
+                     std::move(witness)};
   }
 
  private:
+  void prepare(LoggedExecution& run) {
+    run.call_counts = covered_.calls.data();
+    for (std::size_t i = 0; i < cases_.inquiry.size(); ++i) {
+      if (covered_.answers[i] == 0 && std::holds_alternative<Changes>(cases_.inquiry[i])) {
+        return run.keep_history();
+      }
+    }
+  }
+
+  // `history_in` makes the same run in another system.
+  void answer_inquiry(const LoggedExecution& run, const Experiment& experiment,
+                      FunctionRef<Hash(System&)> history_in) {
+    for (std::size_t i = 0; i < cases_.inquiry.size(); ++i) {
+      if (covered_.answers[i] != 0) continue;
+      if (const auto* patch = std::get_if<PatchKey>(&cases_.inquiry[i])) {
+        covered_.answers[i] = has_run(run.system(), *patch) ? 1 : 0;
+      } else if (auto other = try_building(experiment.with(std::get<Changes>(cases_.inquiry[i])))) {
+        const bool is_same = other->processes().size() == run.system().processes().size() &&
+                             history_in(*other) == run.history();
+        covered_.answers[i] = is_same ? 0 : 1;
+      }
+    }
+  }
+
   Ending finish(RandomRun& run, std::uint64_t number) {
     return run.run(cases_.step_limit(run.system()), [&] { return !goes_on_(number); });
   }

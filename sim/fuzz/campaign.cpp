@@ -64,7 +64,12 @@ class Campaign {
     }
   }
 
-  [[nodiscard]] Coverage no_coverage() const { return Coverage(cases_.base.goals.size()); }
+  // With the answers so far, so that no run asks again.
+  [[nodiscard]] Coverage no_coverage() const {
+    Coverage none(cases_.base.goals.size());
+    none.answers = answers_;
+    return none;
+  }
 
   [[nodiscard]] std::uint64_t shards_part_of(std::uint64_t batches) const {
     return (batches + options_.shard.count - 1 - options_.shard.index) / options_.shard.count;
@@ -88,6 +93,7 @@ class Campaign {
       const auto [failure, limit, all_quick, before_none] = agreed;
       if (failure < kNone - before_none && limit == kNone) covered = run_wave(first, failure + 1);
       result.coverage += merged(std::move(covered));
+      answers_ = result.coverage.answers;
       if (failure != kNone) {
         result.failure = failed_run_in(failure);
       } else if (limit != kNone) {
@@ -155,6 +161,8 @@ class Campaign {
     std::tie(own.runs, own.steps, own.cut_short, own.repeated, own.guided) = std::tuple_cat(totals);
     ranks_.sum(own.goals);
     ranks_.sum(own.calls);
+    ranks_.sum(own.answers);
+    for (std::uint64_t& answer : own.answers) answer = std::min<std::uint64_t>(answer, 1);
     return own;
   }
 
@@ -164,6 +172,7 @@ class Campaign {
   const Allowance allowance_;
   std::atomic<std::uint64_t> limit_ = kNone;
   const Batches batches_;
+  Answers answers_ = Answers(cases_.inquiry.size());
   std::atomic<std::uint64_t> next_ = 0;
   std::mutex mutex_;  // for changing the rest
   std::atomic<std::uint64_t> failure_ = kNone;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/config/inquiry.hpp"
 #include "sim/fuzz/generator.hpp"
 #include "sim/fuzz/plan.hpp"
 #include "sim/liveness/direct.hpp"
@@ -49,6 +50,8 @@ struct Cases {
 
   // Whether `base` is worth many runs as it stands. If it is small, later runs are then guided.
   bool dwells_on_base = false;
+
+  Inquiry inquiry{};
 };
 
 // Null if the settings do not fit together.

@@ -4,7 +4,8 @@
 
 namespace walsim::sim {
 
-Coverage::Coverage(std::size_t goal_count) : goals(goal_count), calls(FunctionBase::all().size()) {}
+Coverage::Coverage(std::size_t goal_count, std::size_t question_count)
+    : goals(goal_count), calls(FunctionBase::all().size()), answers(question_count) {}
 
 Coverage& Coverage::operator+=(const Coverage& more) {
   runs += more.runs;
@@ -14,6 +15,7 @@ Coverage& Coverage::operator+=(const Coverage& more) {
   guided += more.guided;
   for (std::size_t i = 0; i < goals.size(); ++i) goals[i] += more.goals[i];
   for (std::size_t i = 0; i < calls.size(); ++i) calls[i] += more.calls[i];
+  for (std::size_t i = 0; i < answers.size(); ++i) answers[i] |= more.answers[i];
   return *this;
 }
 

@@ -36,8 +36,6 @@ class Draft {
   const SettingNames* open_;
 };
 
-using Changes = std::vector<std::pair<std::string, std::string>>;
-
 // Makes the changes to the draft if they are allowed and the failure survives them, and says so.
 using Offer = FunctionRef<bool(const Changes&)>;
 

@@ -1,8 +1,10 @@
 // Direct execution that can say afterwards which moves it made.
 #pragma once
 
+#include <optional>
 #include <utility>
 
+#include "sim/fuzz/history.hpp"
 #include "sim/run/execution.hpp"
 
 namespace walsim::sim {
@@ -18,6 +20,12 @@ class LoggedExecution : public Execution {
   // Stands for all the moves so far.
   [[nodiscard]] Hash digest() const { return digest_; }
 
+  // Call it before start(). It slows each step down.
+  void keep_history() { history_.emplace(system()); }
+
+  // Stands for all that the steps so far have done, and can be compared across systems.
+  [[nodiscard]] Hash history() const { return mix(history_->digest(), digest_); }
+
   std::uint32_t choose(std::string_view question, std::uint32_t count) final {
     const std::uint32_t choice = answer(question, count);
     note(choice);
@@ -32,6 +40,7 @@ class LoggedExecution : public Execution {
 
   void before_step(ProcessId id, Readiness /*how*/) final {
     note(index(id));
+    if (history_) history_->add(*process(id).next());
     if (keeps_moves_) moves_.push_back({id});
   }
 
@@ -41,6 +50,7 @@ class LoggedExecution : public Execution {
   bool keeps_moves_ = false;
   Schedule moves_;
   Hash digest_ = 0;
+  std::optional<History> history_;
 };
 
 }  // namespace walsim::sim

@@ -75,8 +75,10 @@ class Analysis {
     if (restless && !liveness_.rest_property.empty()) {
       return report(*restless, liveness_.rest_property, result);
     }
-    budget_.enter("auditing the automata");
-    audit_merges(automata_, budget_);
+    budget_.enter("proving the merges");
+    // The first search has mostly had the same doubts, in the same words or nearly.
+    std::vector<std::string> doubts = audit_merges(automata_, budget_);
+    if (!result.doubts || result.doubts->empty()) result.doubts = std::move(doubts);
     for (const WorstCase& worst : worst_cases_) confirm_worst_case(build_, worst);
     std::erase_if(worst_cases_, [](const WorstCase& worst) { return worst.steps == 0; });
     result.worst_cases = worst_cases_;

@@ -58,6 +58,9 @@ Memory::Memory(System& system, MemoryModel model, std::string removed_barrier)
       model_(model),
       removed_barrier_(std::move(removed_barrier)),
       windows_(system, "old values", model == MemoryModel::weak ? system.processes().size() : 0) {
+  if (removed_barrier_ != kNone) {
+    removal_ = &system.add_patch(fmt::format("the code around \"{}\"", removed_barrier_), nullptr);
+  }
   for (const ProcessId id : system.processes()) {
     if (model == MemoryModel::weak) window(id).belongs_to(id);
     system.replace_body(id, [this, body = system.body(id)] {
@@ -66,6 +69,12 @@ Memory::Memory(System& system, MemoryModel model, std::string removed_barrier)
       processor.synchronize();
     });
   }
+}
+
+bool Memory::leaves_out(const Barrier& site) {
+  if (site.name != removed_barrier_) return false;
+  system_.note_run(*removal_);
+  return true;
 }
 
 void Memory::expect_only(const std::set<LateLoad>& loads) {

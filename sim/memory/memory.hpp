@@ -46,7 +46,9 @@ class Memory : Pinned {
   void expect_only(const std::set<LateLoad>& loads);
 
   [[nodiscard]] MemoryModel model() const { return model_; }
-  [[nodiscard]] bool is_removed(const Barrier& site) const { return site.name == removed_barrier_; }
+
+  // For a process that has come to `site`.
+  bool leaves_out(const Barrier& site);
 
   [[nodiscard]] Cell<Window>& window(ProcessId process) { return windows_[index(process)]; }
   [[nodiscard]] bool expects(const LateLoad& load) const;
@@ -60,6 +62,7 @@ class Memory : Pinned {
   System& system_;
   MemoryModel model_;
   std::string removed_barrier_;
+  const Patch* removal_ = nullptr;
   CellArray<Window> windows_;
   std::optional<std::set<LateLoad>> expected_;
   std::vector<std::vector<ProcessId>> late_readers_;  // by cell

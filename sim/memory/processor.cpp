@@ -40,6 +40,7 @@ void fetch(CellBase& cell) {
 template <class Action>
 auto supposing(CellBase& cell, std::optional<Code> base,
                const std::vector<const HeldStore*>& stores, const Action& action) {
+  if (current != nullptr) current->host->will_borrow(cell);
   const Code real = cell.encode();
   if (base) cell.decode(*base);
   for (const HeldStore* store : stores) {
@@ -111,7 +112,7 @@ void Processor::barrier(const Barrier& site) {
   const bool orders_stores = site.fence != Fence::read && !buffer_.stores().empty();
   const bool orders_loads = site.fence != Fence::write && first_load_.has_value();
   report(BarrierReached{site, orders_stores || orders_loads});
-  if (memory_.is_removed(site)) {
+  if (memory_.leaves_out(site)) {
     note("barrier", [&] { return fmt::format("lacks the barrier \"{}\"", site.name); });
   } else if (site.fence == Fence::full) {
     synchronize();

@@ -33,6 +33,7 @@ HeldStore StoreBuffer::take(std::size_t position) {
   HeldStore store = std::move(stores_[position]);
   if (store.fenced && position > 0) stores_[position - 1].fenced = true;
   stores_.erase(stores_.begin() + static_cast<std::ptrdiff_t>(position));
+  stores_.shrink_to_fit();  // or what was taken stays behind, and tells exact states apart
   return store;
 }
 

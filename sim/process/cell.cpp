@@ -4,8 +4,9 @@
 
 #include <unordered_map>
 
-#include "sim/base/errors.hpp"
+#include "sim/base/hooks.hpp"
 #include "sim/memory/processor.hpp"
+#include "sim/process/process.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::sim {
@@ -13,9 +14,9 @@ namespace {
 
 void require_step(const CellBase& cell) {
   if (current->access != Access::none) return;
-  throw ModelError(fmt::format(
-      "{} touches {} outside a step; use load() and store(), or get() and set() inside atomic()",
-      current->system->name(current->id), cell.name()));
+  break_rule(fmt::format(
+      "touches {} outside a step; use load() and store(), or get() and set() inside atomic()",
+      cell.name()));
 }
 
 }  // namespace
@@ -32,6 +33,7 @@ std::string CellBase::name() const {
 }
 
 Code CellBase::encode() {
+  const HookScope outlives_the_process(nullptr);
   if (!codes_) codes_ = std::make_unique<CodesByHash>();
   const Hash digest = hash();
   for (auto [entry, end] = codes_->equal_range(digest); entry != end; ++entry) {
@@ -42,17 +44,19 @@ Code CellBase::encode() {
 
 void CellBase::announce_read() const {
   require_step(*this);
-  current->host->will_read(*system_.cells()[id_]);
+  call_engine([&] { current->host->will_read(*system_.cells()[id_]); });
 }
 
 void CellBase::announce_write() {
   require_step(*this);
-  if (current->processor != nullptr) current->processor->will_write(*this);
-  current->host->will_write(*this);
+  call_engine([&] {
+    if (current->processor != nullptr) current->processor->will_write(*this);
+    current->host->will_write(*this);
+  });
 }
 
 std::optional<Code> CellBase::relaxed_load() const {
-  return current->processor->load(*system_.cells()[id_]);
+  return call_engine([&] { return current->processor->load(*system_.cells()[id_]); });
 }
 
 void CellBase::relaxed_store(Hash change, bool whole, std::function<void()> apply) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/show.hpp"
+#include "sim/base/untied.hpp"
 #include "sim/process/step.hpp"
 
 namespace walsim::sim {
@@ -27,6 +28,18 @@ class CellBase : Pinned {
 
   Code encode();
   virtual void decode(Code code) = 0;
+
+  // As decode(), but keeps none of the memory that the old value had.
+  virtual void renew(Code code) = 0;
+
+  // A new code for the current value, even if an equal value has one.
+  virtual Code save() = 0;
+
+  // The parts of the current value that its hash may leave out.
+  virtual void visit_untied(BytesVisitor visit) const = 0;
+
+  // The cell itself, without what its values own.
+  [[nodiscard]] virtual Bytes footprint() const = 0;
 
   // Writes the value that the cell was constructed with.
   virtual void reset() = 0;
@@ -58,7 +71,6 @@ class CellBase : Pinned {
   struct CodesByHash;
 
   [[nodiscard]] virtual bool holds(Code code) const = 0;
-  virtual Code save() = 0;
   void announce_read() const;
   void announce_write();
 
@@ -148,6 +160,17 @@ class Cell final : public CellBase {
   [[nodiscard]] Hash hash() const override { return mix(0, value_); }
   void decode(Code code) override { value_ = saved_[code].value; }
   void reset() override { set(initial_); }
+  void renew(Code code) override {
+    T fresh = saved_[code].value;
+    std::destroy_at(&value_);
+    std::construct_at(&value_, std::move(fresh));
+  }
+  Code save() override {
+    saved_.push_back({value_});
+    return static_cast<Code>(saved_.size() - 1);
+  }
+  void visit_untied(BytesVisitor visit) const override { sim::visit_untied(value_, visit); }
+  [[nodiscard]] Bytes footprint() const override { return bytes_of(*this); }
 
  private:
   // Keeps std::vector<bool> out.
@@ -161,10 +184,6 @@ class Cell final : public CellBase {
   }
 
   [[nodiscard]] bool holds(Code code) const override { return value_ == saved_[code].value; }
-  Code save() override {
-    saved_.push_back({value_});
-    return static_cast<Code>(saved_.size() - 1);
-  }
 
   T value_;
   T initial_;

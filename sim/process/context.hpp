@@ -18,6 +18,7 @@ class FunctionBase;
 class PrivateBase;
 class Processor;
 class System;
+struct Patch;
 
 enum class ProcessId : std::uint32_t {};
 enum class GoalId : std::uint32_t {};
@@ -41,6 +42,9 @@ class Host : Pinned {
   virtual void will_read(CellBase& cell) = 0;
   virtual void will_write(CellBase& cell) = 0;
 
+  // The cell's value is about to serve as scratch space. It will be put back.
+  virtual void will_borrow(CellBase& /*cell*/) {}
+
   // Called only while `narrates` is set.
   virtual void private_read(const PrivateBase& /*variable*/) {}
   virtual void private_written(const PrivateBase& /*variable*/) {}
@@ -60,6 +64,7 @@ class Host : Pinned {
   bool observes_cells = false;
   bool narrates = false;
   bool keeps_keys = false;
+  bool wipes_stack = false;              // so that a call finds nothing that earlier ones left
   std::uint64_t* call_counts = nullptr;  // by FunctionBase::id(), if wanted
 };
 
@@ -68,6 +73,7 @@ struct Frame {
   const FunctionBase* function = nullptr;  // null for a process's body and for anonymous scopes
   Frame* caller = nullptr;
   Hash seen = 0;
+  const Patch* patch = nullptr;  // whose body is running
 };
 
 // Who is touching cells. Outside a step's own block, nobody may.
@@ -78,6 +84,7 @@ struct Context {
   Host* host = nullptr;
   ProcessId id{};
   bool keeps_keys = false;
+  bool killed = false;  // and so whatever it still does goes unheard
   Access access = Access::none;
   Frame* frame = nullptr;
   PrivateBase* newest_private = nullptr;
@@ -88,6 +95,20 @@ struct Context {
 // Null outside processes, where set-up code uses cells freely.
 extern constinit thread_local Context* current;
 
+namespace detail {
+
+[[noreturn]] void refuse_outside_process(const char* what);
+
+}  // namespace detail
+
+// For what only a process may do. `what` completes "code that is no process ...".
+inline Context& running(const char* what) {
+  if (current == nullptr) [[unlikely]] {
+    detail::refuse_outside_process(what);
+  }
+  return *current;
+}
+
 // Makes `value` part of what tells this process's states apart, until its function returns.
 template <class T>
 void remember(const T& value) {
@@ -96,6 +117,6 @@ void remember(const T& value) {
   }
 }
 
-inline ProcessId self() { return current->id; }
+inline ProcessId self() { return running("asks who it is").id; }
 
 }  // namespace walsim::sim

@@ -4,21 +4,32 @@
 
 #include "sim/process/system.hpp"
 
-namespace walsim::sim::detail {
+namespace walsim::sim {
 
-std::size_t new_type_id() {
+std::size_t detail::new_type_id() {
   static std::atomic<std::size_t> count;
   return count++;
 }
 
-void dispatch(std::size_t event_type, const void* event) {
-  const auto monitors = current->system->monitors(event_type);
-  if (monitors.empty()) return;
+void detail::dispatch(std::size_t event_type, const void* event) {
+  const Context& context = running("calls sim::report()");
+  const auto monitors = context.system->monitors(event_type);
+  if (monitors.empty() || context.killed) return;
   // What a monitor sees must not tell the model's states apart.
-  const Hash seen = current->frame->seen;
+  const Hash seen = context.frame->seen;
   const AccessScope access(Access::monitor);
   for (const System::Monitor& monitor : monitors) monitor(event);
-  current->frame->seen = seen;
+  context.frame->seen = seen;
 }
 
-}  // namespace walsim::sim::detail
+void fail(std::string_view property, std::string message) {
+  const Context& context = running("calls sim::fail()");
+  if (!context.killed) context.host->fail({std::string(property), std::move(message)});
+}
+
+void reach(GoalId goal) {
+  const Context& context = running("calls sim::reach()");
+  if (!context.killed) context.host->reach(goal);
+}
+
+}  // namespace walsim::sim

@@ -15,7 +15,7 @@ inline constexpr std::string_view kErrorNote = "error";
 // process. `text` is called only while a trace is being made.
 template <class Text>
 void note(std::string_view kind, const Text& text) {
-  if (!current->host->narrates) return;
+  if (!running("calls sim::note()").host->narrates || current->killed) return;
   const Hash seen = current->frame->seen;
   current->host->narrate(kind, text());
   current->frame->seen = seen;
@@ -44,10 +44,8 @@ void report(const Event& event) {
 }
 
 // For monitors. A step's first failure counts, and the run ends with that step.
-inline void fail(std::string_view property, std::string message) {
-  current->host->fail({std::string(property), std::move(message)});
-}
+void fail(std::string_view property, std::string message);
 
-inline void reach(GoalId goal) { current->host->reach(goal); }
+void reach(GoalId goal);
 
 }  // namespace walsim::sim

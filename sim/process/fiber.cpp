@@ -1,7 +1,13 @@
 #include "sim/process/fiber.hpp"
 
+#include <cxxabi.h>
+
+#include <array>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstring>
 #include <vector>
+
+#include "sim/process/fatal.hpp"
 
 #if defined(SIM_ASAN)
 #include <sanitizer/asan_interface.h>
@@ -13,8 +19,6 @@ namespace walsim::sim {
 namespace {
 
 namespace context = boost::context;
-
-constexpr std::size_t kStackSize = std::size_t{256} * 1024;
 
 // Mapping a stack costs far more than a short run of a process, so stacks are used again.
 class StackPool : Pinned {
@@ -33,11 +37,12 @@ class StackPool : Pinned {
   void give_back(const context::stack_context& stack) { free_.push_back(stack); }
 
  private:
-  context::protected_fixedsize_stack mapper_{kStackSize};
+  context::protected_fixedsize_stack mapper_{Fiber::kStackSize};
   std::vector<context::stack_context> free_;
+  FatalWatch watch_;  // here, since a thread has a pool just when it runs processes
 };
 
-thread_local StackPool stacks;
+thread_local const std::unique_ptr<StackPool> stacks = std::make_unique<StackPool>();
 
 // The Fiber, not Boost, decides when its stack is free.
 struct BorrowedStack {
@@ -56,7 +61,11 @@ context::stack_context staggered(context::stack_context stack) {
 
 }  // namespace
 
-Fiber::Fiber(void (*entry)(void*) noexcept, void* argument) : stack_(stacks.take()) {
+void Fiber::prepare_thread() { stacks->give_back(stacks->take()); }
+
+Fiber::Fiber(void (*entry)(void*) noexcept, void* argument)
+    : stack_(stacks->take()),
+      threads_exceptions_(reinterpret_cast<Exceptions*>(abi::__cxa_get_globals())) {
 #if defined(SIM_ASAN)
   inner_ = {static_cast<char*>(stack_.sp) - stack_.size, stack_.size};
   ASAN_UNPOISON_MEMORY_REGION(inner_.stack, inner_.size);
@@ -83,7 +92,25 @@ Fiber::~Fiber() {
 #if defined(SIM_TSAN)
   __tsan_destroy_fiber(inner_.state);
 #endif
-  stacks.give_back(stack_);
+  stacks->give_back(stack_);
+}
+
+std::span<std::byte> Fiber::live_stack() const {
+  // A suspended Boost fiber is nothing but its stack pointer.
+  std::byte* lowest = nullptr;
+  static_assert(sizeof(inside_) == sizeof(lowest));
+  std::memcpy(&lowest, static_cast<const void*>(&inside_), sizeof(lowest));
+  return {lowest, static_cast<std::byte*>(staggered(stack_).sp)};
+}
+
+bool Fiber::is_past_stack(const void* address) const {
+  const auto end = reinterpret_cast<std::uintptr_t>(stack_.sp) - kStackSize;
+  return end - reinterpret_cast<std::uintptr_t>(address) <= kStackSize;
+}
+
+[[gnu::noinline]] void wipe_stack() {
+  std::array<std::byte, 2048> beyond;
+  explicit_bzero(beyond.data(), beyond.size());
 }
 
 #if defined(SIM_ASAN)

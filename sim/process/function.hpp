@@ -6,6 +6,7 @@
 #pragma once
 
 #include <exception>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -19,7 +20,7 @@ namespace walsim::sim {
 // Private variables. Every unbounded loop needs one. `label` is unique within the function.
 template <class... Values>
 void at(std::string_view label, const Values&... live) {
-  if (!current->keeps_keys) return;
+  if (!running("calls sim::at()").keeps_keys) return;
   current->frame->seen = mix_bytes(0, label.data(), label.size());
   (remember(live), ...);
 }
@@ -28,8 +29,8 @@ namespace detail {
 
 class FrameScope : Pinned {
  public:
-  explicit FrameScope(const FunctionBase* function)
-      : context_(*current), frame_{function, context_.frame} {
+  FrameScope(Context& context, const FunctionBase* function, const Patch* patch)
+      : context_(context), frame_{function, context_.frame, 0, patch} {
     context_.frame = &frame_;
   }
 
@@ -65,13 +66,23 @@ class FrameScope : Pinned {
 // Runs `body` and remembers only its result.
 template <class Body>
 auto scope(const Body& body) {
-  return detail::FrameScope(nullptr).run(body);
+  return detail::FrameScope(running("calls sim::scope()"), nullptr, nullptr).run(body);
 }
+
+// Code that stands in for a part of the model. A pass says nothing of it unless it ran.
+struct Patch {
+  using Address = void (*)();
+
+  std::string name;    // such as "the replacement of Increment"
+  std::string author;  // patches of one author belong together
+  Address body = nullptr;
+  std::size_t id = 0;                      // in its system
+  const FunctionBase* function = nullptr;  // if it replaces one
+  const Patch* beneath = nullptr;          // the replacement that was there before
+};
 
 class FunctionBase : Pinned {
  public:
-  using Address = void (*)();
-
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] std::size_t id() const { return id_; }
 
@@ -82,8 +93,9 @@ class FunctionBase : Pinned {
   explicit FunctionBase(std::string_view name);
   ~FunctionBase() = default;
 
-  // Counts the call, and returns the current system's replacement or null.
-  [[nodiscard]] Address enter() const;
+  // Both return the replacement to run, or null. The first also counts the call.
+  [[nodiscard]] const Patch* enter() const;
+  [[nodiscard]] const Patch* enter_beneath() const;
 
  private:
   std::string_view name_;
@@ -102,17 +114,25 @@ class Function<Result(Args...)> final : public FunctionBase {
   Function(std::string_view name, Body body) : FunctionBase(name), original_(body) {}
 
   Result operator()(Args... args) const {
-    const Address replacement = enter();
-    const Body body = replacement == nullptr ? original_ : reinterpret_cast<Body>(replacement);
-    return detail::FrameScope(this).run([&] { return body(std::forward<Args>(args)...); });
+    const Patch* patch = enter();
+    return detail::FrameScope(*current, this, patch).run([&] {
+      return body_of(patch)(std::forward<Args>(args)...);
+    });
   }
 
-  // For a replacement that only adds to the function.
+  // For a replacement: what it has replaced, which may be an earlier replacement.
   Result original(Args... args) const {
-    return scope([&] { return original_(std::forward<Args>(args)...); });
+    const Patch* patch = enter_beneath();
+    return detail::FrameScope(*current, nullptr, patch).run([&] {
+      return body_of(patch)(std::forward<Args>(args)...);
+    });
   }
 
  private:
+  [[nodiscard]] Body body_of(const Patch* patch) const {
+    return patch == nullptr ? original_ : reinterpret_cast<Body>(patch->body);
+  }
+
   Body original_;
 };
 

@@ -18,19 +18,30 @@ class PrivateBase : Pinned {
   [[nodiscard]] virtual Hash hash() const = 0;
 
  protected:
+  // Outside a process it is the first use that fails, as main() may not have begun.
   explicit PrivateBase(std::string_view name)
-      : context_(*current), name_(name), older_(std::exchange(context_.newest_private, this)) {}
+      : context_(current),
+        name_(name),
+        older_(current != nullptr ? std::exchange(current->newest_private, this) : nullptr) {}
   ~PrivateBase();
 
   void was_read() const {
-    if (context_.host->narrates) context_.host->private_read(*this);
+    if (owner().host->narrates) context_->host->private_read(*this);
   }
   void was_written() const {
-    if (context_.host->narrates) context_.host->private_written(*this);
+    if (owner().host->narrates) context_->host->private_written(*this);
   }
 
  private:
-  Context& context_;
+  [[nodiscard]] const Context& owner() const {
+    if (context_ == nullptr || (current != context_ && current != nullptr)) [[unlikely]] {
+      refuse_use();
+    }
+    return *context_;
+  }
+  [[noreturn]] void refuse_use() const;
+
+  Context* context_;
   std::string_view name_;
   PrivateBase* older_;
 };

@@ -1,8 +1,11 @@
 // One run of a process's body, a step at a time.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +14,13 @@
 namespace walsim::sim {
 
 class Fiber;
+
+namespace detail {
+
+// For a timer to count up. Each step that this thread takes sets it back.
+extern constinit thread_local std::atomic<unsigned> ticks_in_step;
+
+}  // namespace detail
 
 enum class Readiness : std::uint8_t {
   ready,
@@ -54,10 +64,31 @@ class Process : Pinned, Context {
   // The process's Private variables, newest first through PrivateBase::older().
   [[nodiscard]] const PrivateBase* privates() const { return newest_private; }
 
+  [[nodiscard]] const Fiber& fiber() const { return *fiber_; }
+
+  // Lets the process be destroyed without running any more of its code.
+  void abandon();
+
+  // The one that is running, or null. It and name() are safe in a signal handler.
+  static const Process* active() { return static_cast<const Process*>(current); }
+  [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] const Frame* innermost_call() const { return frame; }
+
+  // Ends the running process's turn, and throws `error` at its host. None of the model's catch
+  // blocks gets to see it.
+  [[noreturn]] static void escape(std::exception_ptr error);
+
  private:
+  class Killed;
   friend bool detail::yield(const Step& step);
+  friend std::uint32_t choose(std::string_view question, std::uint32_t count);
 
   static void run_body(void* process) noexcept;
+  [[noreturn]] static void on_terminate();
+  [[noreturn]] void step_while_killed();
+  [[noreturn]] void unwind();
+  [[noreturn]] void give_up();
+  void kill();
   void resume();
   bool goes_on();
   bool guard_holds();
@@ -68,9 +99,31 @@ class Process : Pinned, Context {
   const Step* next_ = nullptr;
   FunctionRef<Readiness()> go_on_;
   bool timed_out_ = false;
-  bool killed_ = false;
+  bool has_stepped_ = false;
+  bool on_hosts_stack_ = false;
+  bool gave_up_ = false;
+  Killed* unwinding_ = nullptr;
   std::exception_ptr escaped_;
   std::unique_ptr<Fiber> fiber_;
 };
+
+// Throws a ModelError past the model's catch blocks. The message starts with the name of the
+// running process, and goes on with `deed`.
+[[noreturn]] void break_rule(std::string_view deed);
+
+// Calls the host, or other code of the engine that may throw, from inside a process.
+template <class Call>
+auto call_engine(const Call& call) {
+  std::exception_ptr error;
+  try {
+    return call();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  Process::escape(std::move(error));
+}
+
+// Such as "load of counter in Increment".
+std::string describe_step(const Process& process);
 
 }  // namespace walsim::sim

@@ -69,14 +69,15 @@ inline void sleep(const Timer& timer) {
   wait({.operation = "sleep", .ready = never, .timer = &timer});
 }
 
-// Lets the current step go any of `count` ways, of which 0 is the uneventful one.
+// Lets the current step go any of `count` ways, of which 0 is the uneventful one. A process
+// that has taken no step yet takes an empty one first.
 std::uint32_t choose(std::string_view question, std::uint32_t count);
 
 // Once the current step is over, `process` loses its stack and starts its body again: a crash.
-inline void restart(ProcessId process) { current->host->restart(process); }
+void restart(ProcessId process);
 
 // The virtual time, or nothing where there is no clock.
-inline std::optional<Duration> now() { return current->host->now(); }
+inline std::optional<Duration> now() { return running("calls sim::now()").host->now(); }
 
 enum class Fence : std::uint8_t { read, write, full };
 
@@ -96,7 +97,7 @@ class WhenAtRest : Pinned {
  public:
   explicit WhenAtRest(Check check)
       : check_(std::move(check)),
-        context_(*current),
+        context_(running("creates a sim::WhenAtRest")),
         outer_(std::exchange(context_.at_rest, check_)) {}
   ~WhenAtRest() { context_.at_rest = outer_; }
 

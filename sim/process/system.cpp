@@ -1,8 +1,15 @@
 #include "sim/process/system.hpp"
 
 #include "sim/base/errors.hpp"
+#include "sim/base/limits.hpp"
+#include "sim/process/process.hpp"
 
 namespace walsim::sim {
+namespace {
+
+constexpr std::size_t kCellsBetweenChecks = 4096;
+
+}  // namespace
 
 System::System() = default;
 
@@ -12,6 +19,7 @@ System::~System() {
 }
 
 ProcessId System::spawn(std::string name, std::function<void()> body) {
+  if (current != nullptr) break_rule("spawns " + name + "; do that while the system is built");
   names_.push_back(std::move(name));
   bodies_.push_back(std::move(body));
   return process_ids_.emplace_back(static_cast<ProcessId>(process_ids_.size()));
@@ -29,7 +37,11 @@ GoalId System::add_goal(std::string name) {
 }
 
 std::size_t System::add(CellBase& cell) {
-  if (frozen_) throw ModelError("a cell was created during a search; create all cells at set-up");
+  if (frozen_) {
+    Process::escape(std::make_exception_ptr(
+        ModelError("a cell was created during a search; create all cells at set-up")));
+  }
+  if (current == nullptr && (cells_.size() + 1) % kCellsBetweenChecks == 0) check_limits();
   cells_.push_back(&cell);
   return cells_.size() - 1;
 }
@@ -44,13 +56,38 @@ void* System::find(std::size_t type) const {
 }
 
 void System::add_monitor(std::size_t event_type, Monitor monitor) {
+  if (current != nullptr) break_rule("adds a monitor; do that while the system is built");
   if (event_type >= monitors_.size()) monitors_.resize(event_type + 1);
   monitors_[event_type].push_back(std::move(monitor));
 }
 
-void System::set_replacement(const FunctionBase& function, FunctionBase::Address body) {
+const Patch& System::add_patch(std::string name, Patch::Address body) {
+  return patches_.emplace_back(Patch{std::move(name), author_, body, patches_.size()});
+}
+
+void System::add_replacement(const FunctionBase& function, Patch::Address body) {
+  if (current != nullptr) {
+    break_rule("replaces " + std::string(function.name()) + "; do that while the system is built");
+  }
+  // Each server of a system may ask for the same one, which must not then run twice.
+  for (const Patch* known = replacement(function); known != nullptr; known = known->beneath) {
+    if (known->body == body) return;
+  }
+  add_patch("the replacement of " + std::string(function.name()), body);
   replacements_.resize(FunctionBase::all().size());
-  replacements_[function.id()] = body;
+  Patch& patch = patches_.back();
+  patch.function = &function;
+  patch.beneath = std::exchange(replacements_[function.id()], &patch);
+}
+
+void System::note_run(const Patch& patch) {
+  patches_run_.resize(patches_.size());
+  patches_run_[patch.id] = true;
+}
+
+void System::freeze() {
+  frozen_ = true;
+  patches_run_.resize(patches_.size());
 }
 
 }  // namespace walsim::sim

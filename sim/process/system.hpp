@@ -1,6 +1,7 @@
 // One instance of a model: its cells, its processes and the monitors that watch them.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <span>
@@ -47,10 +48,18 @@ class System : Pinned {
     });
   }
 
+  // Replacements stack: the latest runs, and reaches the one before it through original().
   template <class Signature>
   void replace(const Function<Signature>& function, typename Function<Signature>::Body body) {
-    set_replacement(function, reinterpret_cast<FunctionBase::Address>(body));
+    add_replacement(function, reinterpret_cast<Patch::Address>(body));
   }
+
+  // For a patch that the model calls in some other way, and then passes to note_run().
+  const Patch& add_patch(std::string name, Patch::Address body);
+  void note_run(const Patch& patch);
+
+  // Names the author of the patches that follow.
+  void credit_patches_to(std::string author) { author_ = std::move(author); }
 
   // Something that must happen in at least one run, or a pass means nothing.
   GoalId add_goal(std::string name);
@@ -62,7 +71,12 @@ class System : Pinned {
   void forbid_deadlock(std::string property) { deadlock_property_ = std::move(property); }
 
   // From here on, creating a cell is a ModelError. The searches need a fixed set.
-  void freeze() { frozen_ = true; }
+  void freeze();
+  [[nodiscard]] bool is_frozen() const { return frozen_; }
+
+  // Keeps a ModelError that cannot be thrown now, until the next process starts.
+  void defer_error(std::string message) { deferred_error_ = std::move(message); }
+  [[nodiscard]] const std::string& deferred_error() const { return deferred_error_; }
 
   [[nodiscard]] std::span<CellBase* const> cells() const { return cells_; }
   [[nodiscard]] std::span<const ProcessId> processes() const { return process_ids_; }
@@ -77,7 +91,12 @@ class System : Pinned {
     return monitors_[event_type];
   }
 
-  [[nodiscard]] FunctionBase::Address replacement(const FunctionBase& function) const {
+  [[nodiscard]] const std::deque<Patch>& patches() const { return patches_; }
+  [[nodiscard]] bool has_run(const Patch& patch) const {
+    return patch.id < patches_run_.size() && patches_run_[patch.id];
+  }
+
+  [[nodiscard]] const Patch* replacement(const FunctionBase& function) const {
     return function.id() < replacements_.size() ? replacements_[function.id()] : nullptr;
   }
 
@@ -93,14 +112,18 @@ class System : Pinned {
   void keep(Part part);
   [[nodiscard]] void* find(std::size_t type) const;
   void add_monitor(std::size_t event_type, Monitor monitor);
-  void set_replacement(const FunctionBase& function, FunctionBase::Address body);
+  void add_replacement(const FunctionBase& function, Patch::Address body);
 
   std::vector<CellBase*> cells_;
   std::vector<ProcessId> process_ids_;
   std::vector<std::string> names_;
   std::vector<std::function<void()>> bodies_;
   std::vector<std::vector<Monitor>> monitors_;
-  std::vector<FunctionBase::Address> replacements_;
+  std::deque<Patch> patches_;
+  std::vector<const Patch*> replacements_;  // the latest, by function
+  std::vector<bool> patches_run_;
+  std::string author_;
+  std::string deferred_error_;
   std::vector<std::string> goals_;
   std::vector<std::string> bounds_;
   std::string deadlock_property_;

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "sim/base/errors.hpp"
 #include "sim/base/text.hpp"
 #include "sim/run/execution.hpp"
+#include "sim/search/proof/exact_search.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -17,6 +19,8 @@ constexpr std::size_t kLeastContinuations = 256;  // small automata get several 
 constexpr std::size_t kMostWalks = 48;
 constexpr std::size_t kStepsOfAllWalks = 20'000;
 constexpr std::size_t kStepsWithoutNews = 400;
+constexpr std::size_t kThoroughness = 20;
+constexpr std::size_t kPatience = 1'000'000;
 
 std::string describe(const Automata& automata, const Behaviour& seen) {
   const auto cells = automata.system().cells();
@@ -45,11 +49,14 @@ bool follows(Automata& automata, std::span<const Edge* const> path) {
   return std::all_of(path.begin(), path.end(), [&](const Edge* e) { return run->repeats(*e); });
 }
 
-// `path` is a run of one process, whose last edge the real code does not follow. To blame is the
-// latest merge from which on that is still so.
+// `path` is a run of one process, whose last edge the real code does not follow. To blame is a
+// merge from before which that is so, and from after which it is not.
 [[noreturn]] void blame(Automata& automata, std::span<const Edge* const> path) {
-  std::size_t first = path.size() - 1;
-  while (first > 0 && follows(automata, path.subspan(first))) --first;
+  std::size_t first = 0;
+  for (std::size_t followed = path.size(); first + 1 < followed;) {
+    const std::size_t middle = std::midpoint(first, followed);
+    (follows(automata, path.subspan(middle)) ? followed : first) = middle;
+  }
   path = path.subspan(first);
   const ProcessId id = path[0]->process;
   const auto run = automata.run_to(id, path[0]->from);
@@ -72,6 +79,14 @@ bool follows(Automata& automata, std::span<const Edge* const> path) {
       name, before, merged, path.size() - 1, parted,
       one == other ? fmt::format("both {} and go on to different states", one)
                    : fmt::format("one {} and the other {}", one, other)));
+}
+
+// `path` is a run of one process from its start.
+void blame_if_parting(Automata& automata, const Path& path) {
+  const auto run = automata.run_to(path[0]->process, kRoot);
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (!run->repeats(*path[i])) blame(automata, std::span(path).first(i + 1));
+  }
 }
 
 void continue_at_random(Automata& automata, const Edge& merge, Random& random) {
@@ -149,10 +164,7 @@ class Twin final : Execution {
 
   [[noreturn]] void explain(ProcessId id) {
     const Path& path = paths_[index(id)];
-    const auto run = automata_.run_to(id, kRoot);
-    for (std::size_t i = 0; i < path.size(); ++i) {
-      if (!run->repeats(*path[i])) blame(automata_, std::span(path).first(i + 1));
-    }
+    blame_if_parting(automata_, path);
     throw ModelError(fmt::format(
         "{} is not deterministic: at {}, it behaves differently alone and beside the others. "
         "Processes and monitors may share state only through cells",
@@ -210,12 +222,13 @@ Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Rando
   return result;
 }
 
-}  // namespace
-
-void audit_merges(Automata& automata, Budget& budget) {
+// Runs each edge that joins a known node on its own history, and from there a random continuation.
+void sample_merges(Automata& automata, ProcessId id, Budget& budget) {
   Path merging;
   for (const Edge& edge : automata.edges()) {
-    if (merges(automata, edge) && !edge.violation && edge.next_key != 0) merging.push_back(&edge);
+    if (edge.process == id && merges(automata, edge) && !edge.violation && edge.next_key != 0) {
+      merging.push_back(&edge);
+    }
   }
   if (merging.empty()) return;
   Random random(kSeed);
@@ -225,10 +238,75 @@ void audit_merges(Automata& automata, Budget& budget) {
   }
 }
 
+// Throws ModelError, unless plain execution has nothing to show for it.
+void explain_parting(Automata& automata, const ExactResult& result) {
+  const Edge& last = *result.parting.back();
+  automata.refuse_plain_change(last.process, last.from);
+  blame_if_parting(automata, result.parting);
+  if (result.lookalike == nullptr) return;
+  throw ModelError(fmt::format(
+      "{} hides a live variable from its key: it behaves differently at [{}] after reading two "
+      "values of {} that count as equal. Add the missing member to their fields() and ==",
+      automata.system().name(last.process),
+      describe_step(automata.run_to(last.process, last.from)->process()),
+      result.lookalike->name()));
+}
+
+// For each process, what stands in the way of a proof, if anything.
+std::vector<std::string> prove_merges(Automata& automata, Budget& budget) {
+  std::vector<std::string> doubts(automata.process_count());
+  Lookalikes lookalikes;
+  std::size_t patience = kPatience;
+  std::size_t known = 0;
+  do {
+    known = lookalikes.size();
+    for (const ProcessId id : automata.system().processes()) {
+      std::string& doubt = doubts[index(id)];
+      if (!doubt.empty()) continue;
+      const ExactResult result = search_exact_states(automata, id, lookalikes, budget, patience);
+      budget.check();
+      doubt = result.doubt;
+      if (!result.parting.empty()) {
+        explain_parting(automata, result);
+        doubt = "keeps state that cannot be saved and put back";
+      }
+      if (doubt.empty() && !lookalikes.overflowed.empty()) {
+        doubt =
+            fmt::format("writes too many values of {} that count as equal", lookalikes.overflowed);
+      }
+      lookalikes.overflowed.clear();
+      // Others of its kind are likely to follow.
+      if (!doubt.empty()) patience = std::max(patience / 2, kPatience / 8);
+    }
+  } while (lookalikes.size() != known);
+  return doubts;
+}
+
+}  // namespace
+
+std::vector<std::string> audit_merges(Automata& automata, Budget& budget) {
+  const char* obstacle = automata.plain_memory().obstacle();
+  const std::vector<std::string> doubts =
+      obstacle == nullptr ? prove_merges(automata, budget) : std::vector<std::string>();
+  std::vector<std::string> reasons;
+  if (obstacle != nullptr)
+    reasons.push_back(fmt::format("merges were only sampled, as {}", obstacle));
+  for (const ProcessId id : automata.system().processes()) {
+    if (obstacle == nullptr && doubts[index(id)].empty()) continue;
+    sample_merges(automata, id, budget);
+    if (obstacle != nullptr) continue;
+    reasons.push_back(fmt::format("the merges of {} were only sampled, as it {}",
+                                  automata.system().name(id), doubts[index(id)]));
+  }
+  return reasons;
+}
+
 std::optional<Finding> audit_walks(const Builder& build, StateSpace& space, Budget& budget,
-                                   const Schedule& prefix) {
-  Random random(kSeed);
-  for (std::size_t walks = 0, steps = 0; walks < kMostWalks && steps < kStepsOfAllWalks; ++walks) {
+                                   const Schedule& prefix, Walks walks) {
+  const std::size_t effort = walks == Walks::thorough ? kThoroughness : 1;
+  Random random(kSeed * effort);
+  for (std::size_t done = 0, steps = 0;
+       done < kMostWalks * effort && steps < kStepsOfAllWalks * effort; ++done) {
     budget.check();
     Walk result = walk(build, space, prefix, random);
     steps += result.path.size();

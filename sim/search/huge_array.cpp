@@ -11,11 +11,11 @@ constexpr std::size_t kHugePage = std::size_t{2} << 20U;
 
 }  // namespace
 
-void* map_pages(std::size_t bytes) {
+void* map_pages(std::size_t bytes, Pages kind) {
   constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, kFlags, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
-  if (bytes >= kHugePage) madvise(pages, bytes, MADV_HUGEPAGE);
+  if (kind == Pages::huge && bytes >= kHugePage) madvise(pages, bytes, MADV_HUGEPAGE);
   return pages;
 }
 

@@ -8,8 +8,10 @@
 
 namespace walsim::sim {
 
-// Zeroed memory, on huge pages where the kernel grants them. Throws std::bad_alloc.
-void* map_pages(std::size_t bytes);
+enum class Pages : bool { small, huge };
+
+// Zeroed memory, on huge pages only where the kernel grants them. Throws std::bad_alloc.
+void* map_pages(std::size_t bytes, Pages kind);
 void unmap_pages(void* pages, std::size_t bytes);
 
 // An array of zeroed values, which takes memory only where it is touched.
@@ -18,8 +20,8 @@ class HugeArray {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  explicit HugeArray(std::size_t size)
-      : data_(static_cast<T*>(map_pages(size * sizeof(T)))), size_(size) {}
+  explicit HugeArray(std::size_t size, Pages pages = Pages::huge)
+      : data_(static_cast<T*>(map_pages(size * sizeof(T), pages))), size_(size) {}
   HugeArray(const HugeArray&) = delete;
   HugeArray(HugeArray&& other) noexcept
       : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}

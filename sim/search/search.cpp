@@ -7,6 +7,7 @@
 
 #include "sim/base/errors.hpp"
 #include "sim/search/audit.hpp"
+#include "sim/search/difference.hpp"
 #include "sim/search/explicit/breadth_first.hpp"
 #include "sim/search/sets/set_search.hpp"
 
@@ -65,8 +66,8 @@ class Search {
         check_limits();  // whatever ends a test of likeness comes out as this
         throw;
       }
-      budget_.enter("auditing the automata");
-      audit_merges(automata_, budget_);
+      audit();
+      answer_inquiry();
       result_.outcome = Outcome::holds;
     });
     if (finding_) {
@@ -99,6 +100,31 @@ class Search {
     }
     if (!by_sets || finding_) search_breadth_first(by_sets);
     if (finding_ && complete_deadlock(*finding_, space_, budget_, start_)) result_.shortest = false;
+  }
+
+  void audit() {
+    budget_.enter("proving the merges");
+    std::vector<std::string> doubts = audit_merges(automata_, budget_);
+    if (!is_symmetry_proved_) {
+      doubts.emplace_back("that alike processes can trade places was only sampled");
+    }
+    if (!doubts.empty() && !finding_) {
+      budget_.enter("making direct runs");
+      finding_ = audit_walks(build_, space_, budget_, options_.prefix, Walks::thorough);
+    }
+    result_.doubts = std::move(doubts);
+  }
+
+  void answer_inquiry() {
+    budget_.enter("looking for settings without effect");
+    Answers answers;
+    for (const auto& question : options_.inquiry) {
+      const auto* patch = std::get_if<PatchKey>(&question);
+      answers.push_back(patch != nullptr
+                            ? has_run(automata_.system(), *patch)
+                            : behaves_differently(automata_, std::get<Builder>(question)));
+    }
+    result_.answers = std::move(answers);
   }
 
   bool fails_on_the_way_to_the_start() {
@@ -147,6 +173,9 @@ class Search {
         result_.states = 0;
       }
     }
+    if (finding_) return;
+    budget_.enter("proving the symmetry");
+    is_symmetry_proved_ = symmetry.prove();
   }
 
   // False if there is a violation, but the journal that would lead to it was given up.
@@ -206,6 +235,7 @@ class Search {
   const SearchOptions& options_;
   Budget& budget_;
   bool use_symmetry_;
+  bool is_symmetry_proved_ = true;
   Automata automata_;
   StateSpace space_;
   State start_;

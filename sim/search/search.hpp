@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/limits.hpp"
+#include "sim/config/inquiry.hpp"
 #include "sim/process/system.hpp"
 #include "sim/run/schedule.hpp"
 
@@ -43,6 +44,7 @@ struct SearchOptions {
 
   const std::atomic<bool>* interrupted = nullptr;
   std::function<void(const Progress&)> on_progress{};  // a few times a second, on one thread
+  InquiryOf<Builder> inquiry{};
 };
 
 enum class Outcome : std::uint8_t { holds, violated, incomplete };
@@ -61,6 +63,10 @@ struct SearchResult {
   std::uint64_t memory_bytes = 0;
   std::string why_incomplete;
   std::vector<std::string> goals_missed;
+
+  // Both are set unless the search was cut short. The merges are proved if there is no doubt.
+  std::optional<std::vector<std::string>> doubts;
+  Answers answers;
 
   // For a violation: unfused steps that direct execution has confirmed. Either the last step
   // fails, or the system is then at rest and check_at_rest() or check_deadlock() does.

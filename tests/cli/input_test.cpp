@@ -35,7 +35,7 @@ TEST_F(Input, AFileFromWindowsWithValuesFromPostgresqlConfIsRead) {
   write("mine.toml",
         "\xEF\xBB\xBFmodel = \"Primary\"\r\n\r\nproperties = [\"NO-STALE-FD\"]\r\n[settings]\r\n"
         "wal_buffers = 4MB\t# as on the server\r\nWAL_RECYCLE = OFF\r\nread_path = 'V7'\r\n"
-        "wal_writer = false\r\nwal_writer_delay = 1 s\r\nwalsenders = 0");
+        "wal_writer = false\r\nwal_writer_delay = 1 s\r\nwalsenders = 1");
   const Result result = walsim({"check", "mine.toml", "--json"});
   ASSERT_EQ(result.code, 0) << result.err;
   const sim::JsonNode settings = result.json().at(0)["settings"];

@@ -41,6 +41,13 @@ TEST_F(OutputPlaces, NorDoBugsAndBarriers) {
   EXPECT_TRUE(says(barriers.out, {"ResetLatch: after clearing is_set", "needed"}));
 }
 
+TEST_F(OutputPlaces, NorDoesAWorstCase) {
+  const Result result = with_no_place("check wakeup --set wakeup=cv-recheck --set walsenders=1");
+  EXPECT_EQ(result.code, 0);
+  EXPECT_TRUE(says(result.out, {"holds", "bounded-wakeup: at most"}));
+  EXPECT_TRUE(says(result.err, {"not saved"}));
+}
+
 TEST_F(OutputPlaces, ATraceOnStandardOutputCanBeReplayed) {
   const std::string check = "\"$0\" check latch --bug latch-missing-barrier --out ";
   for (const std::string way : {"/dev/stdout > t", "/dev/stdout --force > t", "/dev/fd/1 > t",

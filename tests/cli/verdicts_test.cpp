@@ -40,9 +40,10 @@ TEST_F(Verdicts, V4RaisesPostgresOwnError) {
 TEST_F(Verdicts, V4SparesAPhysicalWalsenderButNotALocalReader) {
   const Result physical =
       walsim({"check", "stale-fd", "--set", "read_path=v4", "--set", "sender=physical"});
-  EXPECT_EQ(physical.code, 0);
-  EXPECT_TRUE(
-      says(physical.out, {"holds in all", "no-stale-fd", "1 walsender", "segment_pages=2"}));
+  EXPECT_EQ(physical.code, 4);
+  EXPECT_TRUE(says(physical.out, {"vacuous", "the read path v4 never ran"}));
+  EXPECT_TRUE(says(walsim({"check", "stale-fd", "--set", "sender=physical"}).out,
+                   {"holds in all", "no-stale-fd", "1 walsender", "segment_pages=2"}));
 
   const Result local = walsim({"check", "stale-fd", "--set", "read_path=v4", "--set",
                                "walsenders=0", "--set", "readers=1"});

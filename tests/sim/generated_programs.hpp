@@ -12,6 +12,7 @@
 namespace walsim::sim::generated {
 
 constexpr int kValues = 3;
+constexpr int kMostCounted = 40;
 constexpr std::size_t kCells = 4;
 constexpr std::size_t kLock = kCells;  // where the reference keeps the lock
 
@@ -29,6 +30,13 @@ enum class Op : std::uint8_t {
   restart,
   acquire,
   release,
+  dawdle,
+
+  // These use a variable that the process leaves out of its key.
+  hide,
+  count,  // unless the cell has the value
+  reveal,
+  expect_hidden_not,
 };
 
 struct Instruction {
@@ -42,6 +50,7 @@ struct Program {
   std::vector<std::vector<Instruction>> processes;
   std::vector<std::optional<ProcessId>> owners;
   bool forbids_deadlock = false;
+  bool hides_on_heap = false;
 };
 
 inline std::vector<Instruction> generate_process(Random& random, std::size_t processes) {
@@ -114,7 +123,12 @@ class Machine {
   Machine(System& system, const Program& program)
       : cells_(system, "cell", kCells), lock_(system, "lock") {
     for (const std::vector<Instruction>& code : program.processes) {
-      system.spawn("p" + std::to_string(system.processes().size()), [this, code] { run(code); });
+      system.spawn("p" + std::to_string(system.processes().size()),
+                   [this, code, on_heap = program.hides_on_heap] {
+                     std::vector<int> heap(on_heap ? 1 : 0);
+                     int local = 0;
+                     run(code, on_heap ? heap[0] : local);
+                   });
     }
     for (std::size_t cell = 0; cell < kCells; ++cell) {
       if (const auto owner = program.owners[cell]) cells_[cell].belongs_to(*owner);
@@ -123,12 +137,12 @@ class Machine {
   }
 
  private:
-  void run(const std::vector<Instruction>& code) {
+  void run(const std::vector<Instruction>& code, int& hidden) {
     int reg = 0;
     for (std::size_t pc = 0; pc < code.size();) {
       at("next", pc, reg);
       const Instruction& now = code[pc++];
-      reg = execute(now, reg);
+      reg = now.op < Op::dawdle ? execute(now, reg) : use_hidden(now, reg, hidden);
       if (now.op == Op::jump_if && reg == now.value) pc = now.target;
     }
   }
@@ -179,8 +193,20 @@ class Machine {
       case Op::release:
         lock_.release();
         break;
+      default:
+        break;
     }
     return reg;
+  }
+
+  int use_hidden(const Instruction& now, int reg, int& hidden) {
+    const bool looks = now.op == Op::hide || now.op == Op::count;
+    const int seen =
+        atomic({.operation = "look"}, [&] { return looks ? cells_[now.cell].get() : 0; });
+    if (now.op == Op::hide) hidden = seen;
+    if (now.op == Op::count && seen != now.value && hidden < kMostCounted) ++hidden;
+    if (now.op == Op::expect_hidden_not && hidden == now.value) fail("step", "");
+    return now.op == Op::reveal ? hidden % kValues : reg;
   }
 
   CellArray<int> cells_;

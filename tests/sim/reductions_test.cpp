@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/base/hooks.hpp"
 #include "sim/process/alike.hpp"
 #include "sim/process/lock.hpp"
 #include "sim/search/sets/set_search.hpp"
@@ -104,6 +105,7 @@ struct WaitingRoom {
     int tickets = 2;
     bool favours_the_first = false;
     std::size_t crowd_that_fails = SIZE_MAX;  // the last ticket must not leave so many waiting
+    std::vector<ProcessId> order_that_fails{};
   };
 
   WaitingRoom(System& system, const Shape& shape) : queue(system, "queue") {
@@ -139,6 +141,7 @@ struct WaitingRoom {
       queue.await([](const auto& list) { return !list.empty(); });
       const auto head = queue.update([&](auto& list) -> std::optional<ProcessId> {
         if (list.empty()) return std::nullopt;
+        if (list == shape.order_that_fails) fail("order", "");
         const ProcessId first = list.front();
         list.erase(list.begin());
         if (number == shape.tickets && list.size() >= shape.crowd_that_fails) fail("crowd", "");
@@ -184,6 +187,20 @@ TEST(Symmetry, AFalseClaimIsDropped) {
   const SearchResult result = search(build, {});
   EXPECT_EQ(result.outcome, Outcome::holds);
   EXPECT_GT(result.states, 0);
+}
+
+TEST(Symmetry, ATrueClaimIsProved) {
+  const SearchResult result = search(waiting_room({.groups = {4}}), {});
+  EXPECT_EQ(result.doubts.value().size(), Hooks::obstacle() != nullptr ? 1 : 0);
+}
+
+// It is ten swaps away from the order that the search keeps.
+TEST(Symmetry, AClaimThatIsFalseForOneOrderIsDropped) {
+  WaitingRoom::Shape shape{.groups = {5}, .tickets = 1};
+  for (std::uint32_t id = 5; id-- > 0;) shape.order_that_fails.push_back(ProcessId{id});
+  const SearchResult result =
+      search(waiting_room(shape), {.strategy = Strategy::sets, .most_states_for_shortest = 0});
+  EXPECT_EQ(result.outcome, Outcome::violated);
 }
 
 // search() confirms the trace on the real code, and throws if it does not fail there.

@@ -36,20 +36,18 @@ bool find_gap(const Decision* tree, CellValues values, std::vector<Code>& choice
 
 }  // namespace
 
-Automata::Automata(const Builder& build) {
-  build(system_);
-  system_.freeze();
-  for (CellBase* cell : system_.cells()) cell->encode();
+Automata::Automata(const Builder& build) : plain_memory_(system_, build) {
   nodes_.resize(system_.processes().size());
   by_key_.resize(nodes_.size());
   depths_.resize(nodes_.size());
   goals_reached_.resize(system_.goals().size());
   for (const ProcessId id : system_.processes()) {
     check_limits();
-    auto run = std::make_unique<SoloRun>(system_, id);
+    auto run = plain_memory_.watch([&] { return std::make_unique<SoloRun>(system_, id); });
     for (const GoalId goal : run->latest().goals) goals_reached_[index(goal)] = true;
     if (!first_failure_) first_failure_ = run->latest().violation;
     find_or_add_node(id, *run, nullptr);
+    refuse_plain_change(id, kRoot);
     leave_waiting({id, kRoot, std::move(run)});
   }
 }
@@ -93,8 +91,9 @@ void Automata::learn_edge(ProcessId id, NodeId from, Question question, CellValu
                           std::span<const Code> choices) {
   check_limits();
   auto run = resume_at(id, from);
-  Edge& edge =
-      edges_.emplace_back(Edge{run->answer(question, values, choices), id, from, from, question});
+  Behaviour seen = plain_memory_.watch([&] { return run->answer(question, values, choices); });
+  refuse_plain_change(id, from);
+  Edge& edge = edges_.emplace_back(Edge{std::move(seen), id, from, from, question});
   for (const GoalId goal : edge.goals) goals_reached_[index(goal)] = true;
   if (edge.moves()) edge.to = find_or_add_node(id, *run, &edge);
   add_to_tree(edge);
@@ -204,6 +203,24 @@ std::unique_ptr<SoloRun> Automata::resume_at(ProcessId id, NodeId node) {
 void Automata::leave_waiting(Waiting waiting) {
   if (waiting_.size() == kMostWaiting) waiting_.pop_front();
   waiting_.push_back(std::move(waiting));
+}
+
+bool Automata::is_blocked_by(ProcessId id, NodeId node, Input input) {
+  const auto run = run_to(id, node);
+  if (!run->is_blocked_by(input)) return false;
+  nodes_[index(id)][node].edges.push_back(
+      &blockages_.emplace_back(Edge{run->latest(), id, node, node}));
+  return true;
+}
+
+void Automata::refuse_plain_change(ProcessId id, NodeId node) {
+  if (plain_memory_.change() == nullptr) return;
+  SoloRun run(system_, id);
+  for (const Edge* edge : history(id, node)) run.retraces(*edge);
+  throw ModelError(fmt::format(
+      "{} is not deterministic: near [{}], it or a monitor changes {}. They may keep state only in "
+      "cells and on the process's stack",
+      system_.name(id), describe_step(run.process()), plain_memory_.change()));
 }
 
 void Automata::not_deterministic(ProcessId id, const std::string& where) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/search/automata/solo_run.hpp"
+#include "sim/search/proof/plain_memory.hpp"
 
 namespace walsim::sim {
 
@@ -48,6 +49,16 @@ class Automata : Pinned {
   // The real process at `node`.
   std::unique_ptr<SoloRun> run_to(ProcessId id, NodeId node);
 
+  // Whether this one value is enough to block the process. If so, the audits get an edge for it.
+  bool is_blocked_by(ProcessId id, NodeId node, Input input);
+
+  // For the proof, which runs the processes itself.
+  [[nodiscard]] System& system_to_run() { return system_; }
+  [[nodiscard]] PlainMemory& plain_memory() { return plain_memory_; }
+
+  // Throws ModelError if any step has changed memory that is no cell, and blames the one at `node`.
+  void refuse_plain_change(ProcessId id, NodeId node);
+
   [[nodiscard]] std::string text_of(std::uint32_t cell, Code value) const;
   [[nodiscard]] Hash hash_of(std::uint32_t cell, Code value) const;
 
@@ -69,10 +80,12 @@ class Automata : Pinned {
   [[noreturn]] void not_deterministic(ProcessId id, const std::string& where) const;
 
   System system_;
+  PlainMemory plain_memory_;
   std::vector<std::vector<Node>> nodes_;
   std::vector<std::unordered_map<Hash, NodeId>> by_key_;
   std::vector<std::uint32_t> depths_;
   std::deque<Edge> edges_;
+  std::deque<Edge> blockages_;  // which no search need ever meet
   std::deque<Decision> decisions_;
   std::vector<bool> goals_reached_;
   std::optional<Violation> first_failure_;

@@ -3,14 +3,43 @@
 #include <algorithm>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/hooks.hpp"
 
 namespace walsim::sim {
+namespace {
 
-SoloRun::SoloRun(System& system, ProcessId id) : system_(system), touches_(system.cells().size()) {
+// The lists are no part of the process, though they grow while it runs.
+template <class T>
+void add_to(std::vector<T>& list, T value) {
+  if (list.size() == list.capacity()) {
+    const HookScope none(nullptr);
+    list.reserve(2 * list.size() + 4);
+  }
+  list.push_back(value);
+}
+
+}  // namespace
+
+SoloRun::SoloRun(System& system) : system_(system), touches_(system.cells().size()) {
   observes_cells = true;
   keeps_keys = true;
-  process_ = std::make_unique<Process>(system, id, static_cast<Host&>(*this));
+}
+
+SoloRun::SoloRun(System& system, ProcessId id) : SoloRun(system) {
+  start(id);
+  if (!seen_.restarts.empty()) {
+    throw ModelError(process_->name() + " calls sim::restart() before its first step");
+  }
   describe_next();
+}
+
+void SoloRun::start(ProcessId id) {
+  process_ = std::make_unique<Process>(system_, id, static_cast<Host&>(*this));
+}
+
+void SoloRun::abandon() {
+  process_->abandon();
+  process_.reset();
 }
 
 SoloRun::~SoloRun() {
@@ -25,12 +54,22 @@ const Behaviour& SoloRun::answer(Question question, CellValues values,
   script_ = {};
   run(question);
   collect_writes();
-  if (question == Question::check_at_rest && !seen_.writes.empty()) {
-    throw ModelError("a check at rest writes " + system_.cells()[seen_.writes[0].cell]->name() +
-                     "; such checks may only read");
-  }
+  if (!seen_.moves()) refuse_effects(question);
   describe_next();
   return seen_;
+}
+
+// A search takes only steps, and would lose what else there is.
+void SoloRun::refuse_effects(Question question) const {
+  const bool is_check = question == Question::check_at_rest;
+  std::string deed;
+  if (seen_.violation && !is_check) deed = "fails " + seen_.violation->property;
+  if (!seen_.restarts.empty()) deed = "restarts a process";
+  if (!seen_.writes.empty()) deed = "writes " + system_.cells()[seen_.writes[0].cell]->name();
+  if (deed.empty()) return;
+  throw ModelError(is_check ? "a check at rest " + deed + "; such checks may only read"
+                            : process_->name() + " " + deed + " in the condition of a wait, at " +
+                                  describe_step(*process_) + "; a condition may only read");
 }
 
 bool SoloRun::retraces(const Edge& edge) {
@@ -48,30 +87,43 @@ bool SoloRun::repeats(const Edge& edge) {
   return seen_ == edge;
 }
 
+bool SoloRun::did_the_rest(const Edge& edge) {
+  collect_writes();
+  const Step* next = process_->next();
+  if ((next == nullptr) != (edge.next_key == 0)) return false;
+  seen_.next_key = edge.next_key;
+  seen_.next_is_idle = next == nullptr || next->idle;
+  seen_.next_has_check = process_->has_check_at_rest();
+  return seen_ == edge;
+}
+
 bool SoloRun::is_blocked_by(Input input) {
   const auto value_of = [&](std::uint32_t cell) { return cell == input.cell ? input.value : 0; };
   values_ = value_of;
-  seen_.inputs.clear();
-  const bool blocked = process_->readiness() == Readiness::blocked;
+  clear_latest();
+  seen_.how = process_->readiness();
+  describe_next();
   std::ranges::fill(touches_, Touch::none);
   values_ = {};
-  return blocked && seen_.inputs == std::vector{input};
+  return seen_.how == Readiness::blocked && seen_.inputs == std::vector{input};
 }
 
-void SoloRun::run(Question question) {
+void SoloRun::clear_latest() {
   seen_.inputs.clear();
   seen_.writes.clear();
   seen_.restarts.clear();
   seen_.goals.clear();
   seen_.violation.reset();
+}
+
+void SoloRun::run(Question question) {
+  clear_latest();
   if (question == Question::check_at_rest) {
     seen_.how = Readiness::blocked;
     process_->check_at_rest();
   } else {
     seen_.how = process_->readiness();
-    stepping_ = true;
     if (seen_.moves()) process_->advance(seen_.how);
-    stepping_ = false;
   }
   for (const Write& write : seen_.writes) touches_[write.cell] = Touch::none;
   for (const Input& input : seen_.inputs) {
@@ -105,17 +157,21 @@ void SoloRun::will_read(CellBase& cell) {
   } else if (position < script_.size() && script_[position].cell == input.cell) {
     input.value = script_[position].value;
   }
-  cell.decode(input.value);
-  seen_.inputs.push_back(input);
+  supply(cell, input.value);
+  add_to(seen_.inputs, input);
+}
+
+void SoloRun::supply(CellBase& cell, std::optional<Code> value) {
+  if (value) cell.decode(*value);
 }
 
 void SoloRun::will_write(CellBase& cell) {
   if (std::exchange(touches_[cell.id()], Touch::written) == Touch::written) return;
-  seen_.writes.push_back({static_cast<std::uint32_t>(cell.id())});
+  supply(cell, std::nullopt);
+  add_to(seen_.writes, {static_cast<std::uint32_t>(cell.id())});
 }
 
 std::uint32_t SoloRun::choose(std::string_view /*question*/, std::uint32_t count) {
-  if (!stepping_) return 0;
   Input input{.alternatives = count};
   const std::size_t position = seen_.inputs.size();
   if (!choices_.empty()) {
@@ -125,7 +181,7 @@ std::uint32_t SoloRun::choose(std::string_view /*question*/, std::uint32_t count
     input.value = script_[position].value;
   }
   if (input.value >= count) input.value = 0;
-  seen_.inputs.push_back(input);
+  add_to(seen_.inputs, input);
   return input.value;
 }
 
@@ -133,19 +189,11 @@ void SoloRun::fail(Violation violation) {
   if (!seen_.violation) seen_.violation = std::move(violation);
 }
 
+void SoloRun::reach(GoalId goal) { add_to(seen_.goals, goal); }
+
 void SoloRun::restart(ProcessId process) {
   std::vector<ProcessId>& victims = seen_.restarts;
-  if (std::count(victims.begin(), victims.end(), process) == 0) victims.push_back(process);
-}
-
-std::string describe_step(const Process& process) {
-  const Step* step = process.next();
-  if (step == nullptr) return "its end";
-  std::string text(step->operation);
-  if (step->cell != nullptr) text += " of " + step->cell->name();
-  const auto stack = process.stack();
-  for (std::size_t i = 0; i < stack.size(); ++i) (text += i == 0 ? " in " : " > ") += stack[i];
-  return text;
+  if (std::count(victims.begin(), victims.end(), process) == 0) add_to(victims, process);
 }
 
 }  // namespace walsim::sim

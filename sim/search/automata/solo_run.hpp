@@ -13,7 +13,7 @@ namespace walsim::sim {
 
 using CellValues = FunctionRef<Code(std::uint32_t cell)>;
 
-class SoloRun final : Host {
+class SoloRun : protected Host {
  public:
   SoloRun(System& system, ProcessId id);
   ~SoloRun() override;
@@ -35,18 +35,37 @@ class SoloRun final : Host {
 
   [[nodiscard]] const Process& process() const { return *process_; }
 
+ protected:
+  explicit SoloRun(System& system);
+  void start(ProcessId id);
+
+  // Drops the process without running any more of its code.
+  void abandon();
+
+  // Called as a step first touches a cell: with the value to read, or with none for a write.
+  virtual void supply(CellBase& cell, std::optional<Code> value);
+
+  // After retraces(): whether all else was as `edge` says, but for the key.
+  bool did_the_rest(const Edge& edge);
+
+  // This also frees what the process has allocated for latest().
+  void clear_latest();
+
+  [[nodiscard]] System& system() const { return system_; }
+
  private:
   enum class Touch : std::uint8_t { none, read, written };
 
   void run(Question question);
   void collect_writes();
   void describe_next();
+  void refuse_effects(Question question) const;
 
   void will_read(CellBase& cell) override;
   void will_write(CellBase& cell) override;
   std::uint32_t choose(std::string_view question, std::uint32_t count) override;
   void fail(Violation violation) override;
-  void reach(GoalId goal) override { seen_.goals.push_back(goal); }
+  void reach(GoalId goal) override;
   void restart(ProcessId process) override;
 
   System& system_;
@@ -55,11 +74,7 @@ class SoloRun final : Host {
   CellValues values_;
   std::span<const Code> choices_;
   std::span<const Input> script_;  // used instead of those two while an edge is repeated
-  bool stepping_ = false;
   std::unique_ptr<Process> process_;
 };
-
-// Such as "load of counter in Increment".
-std::string describe_step(const Process& process);
 
 }  // namespace walsim::sim

@@ -113,7 +113,7 @@ Fusion::Locks Fusion::awaited_by(const Edge& edge) {
   const std::uint32_t cell = edge.inputs[0].cell;
   const Locks lock = lock_of_[cell] & sound_locks_;
   if (lock == 0) return 0;
-  return automata_.run_to(edge.process, edge.from)->is_blocked_by({cell, kTaken}) ? lock : 0;
+  return automata_.is_blocked_by(edge.process, edge.from, {cell, kTaken}) ? lock : 0;
 }
 
 void Fusion::record(const Edge& edge) {

@@ -5,8 +5,9 @@
 namespace walsim::sim {
 namespace {
 
-// The images are edges too. Auditing so many of them covers all there are in a small system.
+// The images are edges too. Those of a wait list grow with the factorial of its length.
 constexpr std::size_t kImagesAudited = 1000;
+constexpr std::size_t kImagesInProof = 200'000;
 
 bool has(const std::vector<ProcessId>& list, ProcessId id) {
   return std::ranges::find(list, id) != list.end();
@@ -140,10 +141,17 @@ StateCount Symmetry::orbit(StateView shared) {
   return ways;
 }
 
-void Symmetry::audit() {
+void Symmetry::audit() { audit(kImagesAudited); }
+
+bool Symmetry::prove() {
+  audit(kImagesInProof / std::max<std::size_t>(renamings_.size(), 1));
+  return members_.empty() || edges_audited_ == space_.automata().edges().size();
+}
+
+void Symmetry::audit(std::size_t most_images) {
   if (members_.empty()) return;
   const std::deque<Edge>& edges = space_.automata().edges();
-  const std::size_t limit = edges.size() + kImagesAudited;
+  const std::size_t limit = edges.size() + most_images;
   for (; edges_audited_ < std::min(limit, edges.size()); ++edges_audited_) {
     budget_.check();
     const Edge& edge = edges[edges_audited_];

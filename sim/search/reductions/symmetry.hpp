@@ -49,7 +49,12 @@ class Symmetry : Pinned {
   // Holds every edge learned so far against its image under each swap. Throws NotAlike.
   void audit();
 
+  // Goes on to the images of the images, and says whether it came to an end. Every order of the
+  // members has then been seen to do the same.
+  bool prove();
+
  private:
+  void audit(std::size_t most_images);
   const std::vector<ProcessId>& named(std::uint32_t queue, Code value);
   std::vector<ProcessId> queued(StateView shared);
   Plan make_plan(StateView before, State after);

@@ -1,0 +1,31 @@
+#include "sim/fuzz/history.hpp"
+
+#include "sim/process/cell.hpp"
+
+namespace walsim::sim {
+
+History::History(const System& system) : system_(&system) {
+  for (const CellBase* cell : system.cells()) {
+    const std::string name = cell->name();
+    starts_.push_back({mix_bytes(0, name.data(), name.size()), cell->hash()});
+  }
+}
+
+void History::add(const Step& step) {
+  if (latest_ != nullptr) steps_ += latest_->hash();
+  // A process may make a cell of its own, which is gone after its step.
+  latest_ = step.cell != nullptr && step.cell->id() < starts_.size() ? step.cell : nullptr;
+  if (latest_ != nullptr) steps_ += starts_[latest_->id()].name;
+  steps_ = mix_bytes(steps_, step.operation.data(), step.operation.size());
+}
+
+Hash History::digest() const {
+  Hash sum = steps_;
+  for (std::size_t cell = 0; cell < starts_.size(); ++cell) {
+    const Hash value = system_->cells()[cell]->hash();
+    if (value != starts_[cell].value) sum += mix(starts_[cell].name, value);
+  }
+  return sum;
+}
+
+}  // namespace walsim::sim

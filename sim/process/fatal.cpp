@@ -1,0 +1,122 @@
+#include "sim/process/fatal.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "sim/base/limits.hpp"
+#include "sim/base/sanitizers.hpp"
+#include "sim/process/fiber.hpp"
+#include "sim/process/process.hpp"
+
+namespace walsim::sim {
+namespace {
+
+constexpr std::size_t kSignalStackBytes = std::size_t{64} * 1024;
+
+// The timer counts the processor time of its thread, so a debugger may stop in a step.
+constexpr unsigned kTicksPerSecond = 4;
+constexpr unsigned kMostSecondsInStep = 10;
+constexpr unsigned kMostSecondsPastBudget = 2;
+
+FatalHandler fatal_handler = nullptr;
+std::array<struct sigaction, SIGVTALRM + 1> earlier_actions;
+
+// Allocates nothing, since the process may have been stopped inside malloc().
+template <class... Args>
+void end_program(Fatal kind, const Process& process, fmt::format_string<Args...> deed,
+                 Args&&... args) {
+  const Frame* call = process.innermost_call();
+  while (call != nullptr && call->function == nullptr) call = call->caller;
+  std::array<char, 512> text{};
+  char* end =
+      fmt::format_to_n(text.data(), text.size() / 2, "{}{}{}{} ", process.name(),
+                       call != nullptr ? ", in " : "",
+                       call != nullptr ? call->function->name() : "", call != nullptr ? "," : "")
+          .out;
+  end = fmt::format_to_n(end, text.size() / 2, deed, std::forward<Args>(args)...).out;
+  fatal_handler(kind, {text.data(), end});
+}
+
+void on_crash(int number, siginfo_t* info, void* /*context*/) {
+  const Process* process = Process::active();
+  // The C library aborts where it cannot allocate.
+  if (process != nullptr && (number != SIGABRT || errno != ENOMEM)) {
+    if (number == SIGSEGV && process->fiber().is_past_stack(info->si_addr)) {
+      end_program(Fatal::broken_rule, *process,
+                  "overflows its stack. A process has {} kB: keep large data in a std::vector, "
+                  "and let no recursion go deep",
+                  Fiber::kUsableStack / 1024);
+    }
+    end_program(Fatal::broken_rule, *process, "crashes with SIG{}; gdb can show where",
+                sigabbrev_np(number));
+  }
+  sigaction(number, &earlier_actions.at(static_cast<std::size_t>(number)), nullptr);
+  std::raise(number);
+}
+
+void on_tick(int /*number*/, siginfo_t* /*info*/, void* /*context*/) {
+  const Process* process = Process::active();
+  if (process == nullptr) return;
+  const unsigned seconds = ++detail::ticks_in_step / kTicksPerSecond;
+  if (seconds < kMostSecondsPastBudget) return;
+  const int saved = errno;
+  const bool is_endless = seconds >= kMostSecondsInStep;
+  if (is_endless || limit_met()) {
+    end_program(is_endless ? Fatal::broken_rule : Fatal::out_of_budget, *process,
+                "has run for {} s without a step. Every loop that waits for something must take "
+                "one, such as a load(); sim::at() is none",
+                seconds);
+  }
+  errno = saved;
+}
+
+void handle(int number, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action {};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  sigaction(number, &action, &earlier_actions.at(static_cast<std::size_t>(number)));
+}
+
+}  // namespace
+
+void catch_fatal_errors(FatalHandler handler) {
+  // A sanitizer has more to say of a crash, and makes honest steps slow.
+#if !defined(SIM_ASAN) && !defined(SIM_TSAN)
+  fatal_handler = handler;
+#endif
+  if (fatal_handler != handler) return;
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) handle(number, on_crash);
+  handle(SIGVTALRM, on_tick);
+}
+
+FatalWatch::FatalWatch() {
+  if (fatal_handler == nullptr) return;
+  signal_stack_.resize(kSignalStackBytes);
+  const stack_t stack{.ss_sp = signal_stack_.data(), .ss_flags = 0, .ss_size = kSignalStackBytes};
+  sigaltstack(&stack, nullptr);
+
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = SIGVTALRM;
+  event._sigev_un._tid = gettid();
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_.emplace()) != 0) {
+    timer_.reset();
+    return;
+  }
+  constexpr timespec kTick{0, 1'000'000'000 / kTicksPerSecond};
+  constexpr itimerspec kTicks{kTick, kTick};
+  timer_settime(*timer_, 0, &kTicks, nullptr);
+}
+
+FatalWatch::~FatalWatch() {
+  if (timer_) timer_delete(*timer_);
+  const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+  if (!signal_stack_.empty()) sigaltstack(&none, nullptr);
+}
+
+}  // namespace walsim::sim
