@@ -23,8 +23,9 @@ find_package(Threads REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 # sim/base/hooks.cpp takes these calls, in every program that has the engine.
-set(WALSIM_LINK_OPTIONS malloc calloc realloc free
-  __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort _ZSt17current_exceptionv)
+set(WALSIM_LINK_OPTIONS malloc calloc realloc free strdup
+  __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort
+  __cxa_allocate_exception __cxa_throw _ZSt17current_exceptionv)
 list(TRANSFORM WALSIM_LINK_OPTIONS PREPEND LINKER:--wrap=)
 
 # What every part of the project is compiled with.

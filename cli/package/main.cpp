@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "cli/command.hpp"
@@ -11,9 +12,13 @@
 #include "model/primary/primary.hpp"
 #include "model/reader/read_paths.hpp"
 #include "sim/config/experiment.hpp"
+#include "sim/search/proof/ledger.hpp"
 
 namespace walsim::cli {
 namespace {
+
+// Notes what the program's globals allocate as they are initialised, so that a search can watch it.
+[[gnu::init_priority(101)]] std::optional<sim::HookScope> until_main(&sim::Ledger::lasting());
 
 // Of two entries with one name, the order of linking would decide which is checked.
 void refuse_twins(std::string_view kind, const std::vector<std::string>& names) {
@@ -53,6 +58,7 @@ void check_names() {
 }  // namespace walsim::cli
 
 int main(int argc, char** argv) {
+  walsim::cli::until_main.reset();
   try {
     walsim::cli::check_names();
   } catch (const walsim::sim::InputError& error) {

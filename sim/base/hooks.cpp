@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -16,6 +17,8 @@ void* __real_malloc(std::size_t size);
 void* __real_calloc(std::size_t count, std::size_t size);
 void* __real_realloc(void* block, std::size_t size);
 void __real_free(void* block);
+void* __real___cxa_allocate_exception(std::size_t size);
+[[noreturn]] void __real___cxa_throw(void* exception, void* type, void (*destroy)(void*));
 int __real___cxa_guard_acquire(std::int64_t* guard);
 void __real___cxa_guard_release(std::int64_t* guard);
 void __real___cxa_guard_abort(std::int64_t* guard);
@@ -54,6 +57,7 @@ void end_static(const void* guard) {
   if (guard != thread_hooks.outermost_static) return;
   thread_hooks.outermost_static = nullptr;
   Hooks* const hooks = std::exchange(thread_hooks.around_static, nullptr);
+  thread_hooks.in_force = nullptr;
   hooks->initialized_static();
   thread_hooks.in_force = hooks;
 }
@@ -145,10 +149,29 @@ void* __wrap_realloc(void* old, std::size_t size) {
   return block;
 }
 
+char* __wrap_strdup(const char* text) {
+  const std::size_t size = std::strlen(text) + 1;
+  void* const block = allocate_block(size, __builtin_return_address(0));
+  return static_cast<char*>(block != nullptr ? std::memcpy(block, text, size) : nullptr);
+}
+
+void* __wrap___cxa_allocate_exception(std::size_t size) {
+  if (thread_hooks.in_force != nullptr) thread_hooks.in_force->will_make_exception();
+  return __real___cxa_allocate_exception(size);
+}
+
+[[noreturn]] void __wrap___cxa_throw(void* exception, void* type, void (*destroy)(void*)) {
+  if (thread_hooks.in_force != nullptr) thread_hooks.in_force->will_throw();
+  __real___cxa_throw(exception, type, destroy);
+}
+
 int __wrap___cxa_guard_acquire(std::int64_t* guard) {
-  Hooks* const hooks = std::exchange(thread_hooks.in_force, nullptr);
-  if (hooks == nullptr) return __real___cxa_guard_acquire(guard);
-  hooks->will_initialize_static();
+  Hooks* const hooks = thread_hooks.in_force;
+  if (hooks == nullptr || thread_hooks.outermost_static != nullptr) {
+    return __real___cxa_guard_acquire(guard);
+  }
+  thread_hooks.in_force = nullptr;
+  thread_hooks.in_force = hooks->will_initialize_static();
   thread_hooks.around_static = hooks;
   thread_hooks.outermost_static = guard;
   const int is_first = __real___cxa_guard_acquire(guard);
@@ -194,6 +217,21 @@ std::exception_ptr wrap_current_exception() noexcept {
 
 [[gnu::weak]] void operator delete(void* block, std::size_t /*size*/) noexcept {
   ::operator delete(block);
+}
+
+// The block's own address is kept just ahead of the part that is aligned.
+[[gnu::weak]] void* operator new(std::size_t size, std::align_val_t alignment) {
+  const auto step = static_cast<std::size_t>(alignment);
+  std::size_t room = size + step;
+  void* const block = ::operator new(room + sizeof(void*));
+  void* aligned = static_cast<void**>(block) + 1;
+  std::align(step, size, aligned, room);
+  static_cast<void**>(aligned)[-1] = block;
+  return aligned;
+}
+
+[[gnu::weak]] void operator delete(void* aligned, std::align_val_t /*alignment*/) noexcept {
+  if (aligned != nullptr) ::operator delete(static_cast<void**>(aligned)[-1]);
 }
 
 #endif

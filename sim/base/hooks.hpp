@@ -34,11 +34,13 @@ class Hooks : Pinned {
   // A block goes back to free().
   virtual void will_free() {}
 
-  // Around the initialiser of a function's static variable, within which no hook is in force.
-  virtual void will_initialize_static() {}
+  // Around the initialiser of a function's static variable. The first returns the hooks for it.
+  virtual Hooks* will_initialize_static() { return nullptr; }
   virtual void initialized_static() {}
 
-  // A call of std::current_exception().
+  // Before the operand of `throw` is worked out, after that, and at std::current_exception().
+  virtual void will_make_exception() {}
+  virtual void will_throw() {}
   virtual void will_keep_exception() {}
 
   // Why hooks cannot be relied on in this program, or null.

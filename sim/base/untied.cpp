@@ -1,9 +1,19 @@
 #include "sim/base/untied.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 
 namespace walsim::sim {
+
+void for_each_word(Bytes bytes, FunctionRef<void(std::uintptr_t)> visit) {
+  std::uintptr_t word = 0;
+  for (std::size_t at = -reinterpret_cast<std::uintptr_t>(bytes.data()) % sizeof(word);
+       at + sizeof(word) <= bytes.size(); at += sizeof(word)) {
+    std::memcpy(&word, &bytes[at], sizeof(word));
+    visit(word);
+  }
+}
 
 void detail::visit_gaps(Bytes whole, std::span<Bytes> members, bool all_counted,
                         BytesVisitor visit) {

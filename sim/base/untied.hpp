@@ -20,6 +20,9 @@ Bytes bytes_of(const T& object) {
   return {reinterpret_cast<const std::byte*>(std::addressof(object)), sizeof(T)};
 }
 
+// Visits each word that is aligned as a pointer would be.
+void for_each_word(Bytes bytes, FunctionRef<void(std::uintptr_t)> visit);
+
 template <class T>
 void visit_untied(const T& value, BytesVisitor visit);
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/hooks.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::sim {
@@ -51,6 +52,7 @@ class Registry {
 template <class Entry>
 struct Register {
   Register(std::initializer_list<Entry> entries) {
+    const HookScope not_worth_watching(nullptr);
     for (const Entry& entry : entries) Registry<Entry>::add(entry);
   }
 };

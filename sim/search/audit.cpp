@@ -195,7 +195,11 @@ struct Walk {
 
 Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Random& random) {
   System system;
-  build(system);
+  {
+    // A builder may give a global a new block, which the automata's processes then use too.
+    const HookScope scope(&Ledger::lasting());
+    build(system);
+  }
   Automata& automata = space.automata();
   Twin twin(system, automata);
   State state = space.initial();

@@ -22,9 +22,9 @@ class Rules : public ProgramTest {
 };
 
 TEST_F(Rules, AHiddenValueIsCaughtAndItsTwinGoesWrong) {
-  for (const char* name :
-       {"late-use", "in-map", "in-malloc", "retries", "rare-path", "out-parameter", "plain-helper",
-        "kept-by-condition", "behind-dead-data", "short-fields", "short-class", "tied-twice"}) {
+  for (const char* name : {"late-use", "in-map", "in-malloc", "in-aligned-block", "retries",
+                           "rare-path", "out-parameter", "plain-helper", "kept-by-condition",
+                           "behind-dead-data", "short-fields", "short-class", "tied-twice"}) {
     expect_message(name, {"the model is at fault: p hides a live variable"});
     EXPECT_EQ(check(name, {"--set", "my_mistake=off"}).code, 1) << name;
   }
@@ -36,9 +36,13 @@ TEST_F(Rules, DepthHidesNothing) {
 }
 
 TEST_F(Rules, StateOutsideCellsIsCaughtEvenIfItChangesOnlyOnce) {
-  const std::map<std::string, std::string> places{{"global", "a global or static variable"},
-                                                  {"thread-local", "a thread_local variable"},
-                                                  {"captured", "a captured variable"}};
+  const std::map<std::string, std::string> places{
+      {"global", "a global or static variable"},
+      {"in-global", "a global or static variable"},
+      {"in-static", "a global or static variable"},
+      {"reset-by-builder", "a global or static variable"},
+      {"thread-local", "a thread_local variable"},
+      {"captured", "a captured variable"}};
   for (const auto& [name, place] : places) {
     expect_message(name, {"setter is not deterministic", place});
     EXPECT_EQ(check(name, {"--set", "my_mistake=off"}).code, 1) << name;
@@ -84,6 +88,7 @@ TEST_F(Rules, UnusualCodeWorks) {
       {"derived-member", ""},
       {"choose-first", ""},
       {"step-in-catch", "it takes a step while it handles an exception"},
+      {"step-in-throw", "it takes a step in the operand of a throw"},
       {"kept-exception", "it keeps an exception"},
       {"dead-counter", "it has too many exact states, most of them at ["}};
   for (const auto& [name, doubt] : doubts) {

@@ -47,8 +47,9 @@ ExactRun::~ExactRun() {
 }
 
 const char* ExactRun::trouble() const {
-  if (heap_->trouble != nullptr || !process().fiber().has_exception()) return heap_->trouble;
-  return "takes a step while it handles an exception";
+  if (heap_->trouble != nullptr) return heap_->trouble;
+  if (heap_->is_making_exception) return "takes a step in the operand of a throw";
+  return process().fiber().has_exception() ? "takes a step while it handles an exception" : nullptr;
 }
 
 void ExactRun::save(ExactState& state) {

@@ -83,6 +83,12 @@ void PlainMemory::Copy::take() {
   for (const Part& part : parts_) std::ranges::copy(part.bytes, &held_[part.place]);
 }
 
+std::vector<Bytes> PlainMemory::Copy::parts() const {
+  std::vector<Bytes> list;
+  for (const Part& part : parts_) list.push_back(part.bytes);
+  return list;
+}
+
 bool PlainMemory::Copy::differs() const {
   return std::ranges::any_of(parts_, [&](const Part& part) {
     return std::memcmp(part.bytes.data(), &held_[part.place], part.bytes.size()) != 0;
@@ -94,10 +100,9 @@ PlainMemory::PlainMemory(System& system, const Builder& build) {
     obstacle_ = "the program has more global variables than can be watched";
   }
   {
-    const HookScope scope(obstacle_ == nullptr ? this : nullptr);
+    const HookScope scope(obstacle_ == nullptr ? &blocks_ : nullptr);
     build(system);
   }
-  building_ = false;
   system.freeze();
   // This moves what the values own out of the builder's blocks.
   for (CellBase* cell : system.cells()) cell->renew(cell->encode());
@@ -109,9 +114,8 @@ PlainMemory::PlainMemory(System& system, const Builder& build) {
 void PlainMemory::watch_blocks(const System& system) {
   std::vector<Bytes> holes;
   for (const CellBase* cell : system.cells()) holes.push_back(cell->footprint());
-  std::vector<Bytes> blocks;
-  for (const auto& [start, size] : blocks_) {
-    const Bytes block = blocks.emplace_back(static_cast<const std::byte*>(start), size);
+  const std::vector<Bytes> blocks = blocks_.blocks();
+  for (const Bytes block : blocks) {
     if (!counts_shared_pointers(block)) continue;
     holes.push_back(block.subspan(sizeof(void*), sizeof(void*)));
     counts_.emplace_back(const_cast<std::byte*>(holes.back().data()), holes.back().size());
@@ -122,6 +126,7 @@ void PlainMemory::watch_blocks(const System& system) {
 
 void PlainMemory::watch_variables() {
   Fiber::prepare_thread();
+  Ledger::lasting();
   // Printing from a model is harmless.
   std::vector<Bytes> holes{{__start_sim_unwatched, __stop_sim_unwatched},
                            bytes_of(std::cout),
@@ -133,40 +138,46 @@ void PlainMemory::watch_variables() {
   sort_by_address(holes);
   globals_.add({__data_start, _end}, holes);
   thread_locals_.add(program_thread_locals(), holes);
+  watch_what_variables_own();
+}
+
+void PlainMemory::watch_what_variables_own() {
+  std::vector<Bytes> roots = globals_.parts();
+  for (const Bytes part : thread_locals_.parts()) roots.push_back(part);
+  owned_ = {};
+  for (const Bytes block : Ledger::lasting().reachable_from(std::move(roots))) {
+    if (counts_shared_pointers(block)) continue;
+    blocks_.allocated(const_cast<std::byte*>(block.data()), block.size());
+    owned_.add(block, {});
+  }
 }
 
 void PlainMemory::accept_variables() {
+  if (!globals_.differs() && !thread_locals_.differs()) return owned_.take();
   globals_.take();
   thread_locals_.take();
+  watch_what_variables_own();
 }
 
 void PlainMemory::compare() {
   if (change_ != nullptr) return;
-  if (globals_.differs()) change_ = "a global or static variable";
+  if (globals_.differs() || owned_.differs()) change_ = "a global or static variable";
   if (thread_locals_.differs()) change_ = "a thread_local variable";
   if (built_.differs()) change_ = "a captured variable, or a member that is no cell";
 }
 
 // Initialising a static is no change, but what came before it in the step may be.
-void PlainMemory::will_initialize_static() { compare(); }
-
-std::size_t PlainMemory::filter_bit(const void* block) {
-  return static_cast<std::uint16_t>(reinterpret_cast<std::uintptr_t>(block) / 16);
-}
-
-void PlainMemory::allocated(void* block, std::size_t size) {
-  if (!building_) return;
-  blocks_.emplace(block, size);
-  may_have_.set(filter_bit(block));
+Hooks* PlainMemory::will_initialize_static() {
+  compare();
+  return &Ledger::lasting();
 }
 
 bool PlainMemory::release(void* block) {
-  if (!may_have_[filter_bit(block)]) return false;
-  if (const auto known = blocks_.extract(block)) {
-    const Bytes bytes(static_cast<const std::byte*>(block), known.mapped());
-    built_.forget(bytes);
+  if (const std::optional<Bytes> bytes = blocks_.remove(block)) {
+    built_.forget(*bytes);
+    owned_.forget(*bytes);
     std::erase_if(counts_,
-                  [&](Bytes count) { return count.data() == bytes.data() + sizeof(void*); });
+                  [&](Bytes count) { return count.data() == bytes->data() + sizeof(void*); });
   }
   return false;
 }

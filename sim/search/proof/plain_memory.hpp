@@ -1,15 +1,13 @@
-// Memory that all processes can reach, and that is no cell: globals, statics, thread_locals, and
-// what was allocated while the system was built. No search would see a step change it.
+// Memory that all processes can reach, and that is no cell: globals, statics, thread_locals, what
+// those own, and what was allocated while the system was built. No search would see a step change
+// it.
 #pragma once
 
-#include <bitset>
-#include <map>
 #include <span>
 #include <vector>
 
-#include "sim/base/hooks.hpp"
-#include "sim/base/untied.hpp"
 #include "sim/process/system.hpp"
+#include "sim/search/proof/ledger.hpp"
 
 namespace walsim::sim {
 
@@ -53,6 +51,7 @@ class PlainMemory final : Hooks {
     void add(Bytes bytes, const std::vector<Bytes>& holes);
     void forget(Bytes block);
     void take();
+    [[nodiscard]] std::vector<Bytes> parts() const;
     [[nodiscard]] bool differs() const;
 
    private:
@@ -65,24 +64,22 @@ class PlainMemory final : Hooks {
     std::vector<std::byte> held_;
   };
 
-  static std::size_t filter_bit(const void* block);
   void watch_blocks(const System& system);
   void watch_variables();
+  void watch_what_variables_own();
 
   bool release(void* block) override;
-  void allocated(void* block, std::size_t size) override;
-  void will_initialize_static() override;
+  Hooks* will_initialize_static() override;
   void initialized_static() override { accept_variables(); }
 
   const char* obstacle_ = Hooks::obstacle();
   const char* change_ = nullptr;
-  bool building_ = true;
-  std::map<const void*, std::size_t> blocks_;
-  std::bitset<std::size_t{1} << 16U> may_have_;  // spares most calls of free() a look at blocks_
+  Ledger blocks_;  // those that are watched
   std::vector<std::span<std::byte>> counts_;
   Copy built_;
   Copy globals_;
   Copy thread_locals_;
+  Copy owned_;
   HookListing listing_{*this};
 };
 

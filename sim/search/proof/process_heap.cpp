@@ -1,7 +1,6 @@
 #include "sim/search/proof/process_heap.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace walsim::sim {
 
@@ -72,13 +71,10 @@ Hash ProcessHeap::hash_with_blocks(Hash seed, Bytes bytes) const {
   std::vector<SlotId> reached;
   for (std::size_t done = 0;; bytes = std::as_bytes(words_of(reached[done++]))) {
     seed = mix_bytes(seed, bytes.data(), bytes.size());
-    for (std::size_t at = -reinterpret_cast<Word>(bytes.data()) % sizeof(Word);
-         at + sizeof(Word) <= bytes.size(); at += sizeof(Word)) {
-      Word word = 0;
-      std::memcpy(&word, &bytes[at], sizeof(word));
+    for_each_word(bytes, [&](Word word) {
       const std::optional<SlotId> id = slot_at(word);
       if (id && slots_[*id].live && std::ranges::count(reached, *id) == 0) reached.push_back(*id);
-    }
+    });
     if (done == reached.size()) return seed;
   }
 }

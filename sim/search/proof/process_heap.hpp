@@ -27,6 +27,7 @@ class ProcessHeap final : public Hooks {
   // What the process has done that no image holds, or null. It completes "the process ...".
   const char* trouble = nullptr;
   bool may_free_others = false;
+  bool is_making_exception = false;
 
   std::optional<std::size_t> size_of(const void* block) const override;
   bool release(void* block) override;
@@ -34,6 +35,8 @@ class ProcessHeap final : public Hooks {
   void will_free() override {
     if (!may_free_others) trouble = "frees memory that it did not allocate";
   }
+  void will_make_exception() override { is_making_exception = true; }
+  void will_throw() override { is_making_exception = false; }
   void will_keep_exception() override { trouble = "keeps an exception in a std::exception_ptr"; }
 
  private:

@@ -43,6 +43,15 @@ struct InMalloc {
   std::unique_ptr<int, void (*)(void*)> value;
 };
 
+struct InAlignedBlock {
+  struct alignas(64) Line {
+    int value;
+  };
+  explicit InAlignedBlock(int seen) : line(new Line{seen}) {}
+  int operator*() const { return line->value; }
+  std::unique_ptr<Line> line;
+};
+
 void retries(Bench b) {
   b.late_writer();
   b.subject([b] {
@@ -201,11 +210,23 @@ void plain_flag(Bench b, Place flag) {
 
 int global_flag = 0;
 thread_local int thread_flag = 0;
+std::vector<int> global_flags(1);
+
+int& flag_in_static() {
+  static std::map<int, std::vector<int>> flags{{0, {0}}};
+  return flags.at(0)[0];
+}
+
+void flag_made_by_builder(Bench b) {
+  global_flags = std::vector<int>(1);
+  plain_flag(b, []() -> int& { return global_flags[0]; });
+}
 
 const sim::Register<Case> hiding_cases{
     {"late-use", late_use<OnStack>},
     {"in-map", late_use<InMap>},
     {"in-malloc", late_use<InMalloc>},
+    {"in-aligned-block", late_use<InAlignedBlock>},
     {"retries", retries},
     {"rare-path", rare_path},
     {"out-parameter", out_parameter},
@@ -216,6 +237,9 @@ const sim::Register<Case> hiding_cases{
     {"short-class", short_fields<ShortClass>},
     {"tied-twice", short_fields<TiedTwice>},
     {"global", [](Bench b) { plain_flag(b, []() -> int& { return global_flag; }); }},
+    {"in-global", [](Bench b) { plain_flag(b, []() -> int& { return global_flags[0]; }); }},
+    {"in-static", [](Bench b) { plain_flag(b, flag_in_static); }},
+    {"reset-by-builder", flag_made_by_builder},
     {"thread-local", [](Bench b) { plain_flag(b, []() -> int& { return thread_flag; }); }},
     {"captured",
      [](Bench b) { plain_flag(b, [flag = std::make_shared<int>()]() -> int& { return *flag; }); }},

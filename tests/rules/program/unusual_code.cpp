@@ -77,6 +77,18 @@ void add_with_kept_exception(Number& x, sim::Lock& lock) {
   add_plainly(x, lock);
 }
 
+void add_by_throwing(Number& x, sim::Lock& lock) {
+  lock.acquire();
+  int sum = 0;
+  try {
+    throw x.load();  // NOLINT(misc-throw-by-value-catch-by-reference)
+  } catch (const int seen) {
+    sum = seen + 1;
+  }
+  x.store(sum);
+  lock.release();
+}
+
 void add_with_static_table(Number& x, sim::Lock& lock) {
   lock.acquire();
   static const std::vector<int> kNext{1, 2, 3};
@@ -135,6 +147,7 @@ const sim::Register<Case> unusual_cases{
     {"rethrow", [](Bench b) { two_adders(b, add_with_rethrow); }},
     {"step-in-catch", [](Bench b) { two_adders(b, add_while_catching); }},
     {"kept-exception", [](Bench b) { two_adders(b, add_with_kept_exception); }},
+    {"step-in-throw", [](Bench b) { two_adders(b, add_by_throwing); }},
     {"static-table", [](Bench b) { two_adders(b, add_with_static_table); }},
     {"dead-counter", [](Bench b) { two_adders(b, add_with_dead_counter); }},
     {"shared-pointer", shared_pointer},
