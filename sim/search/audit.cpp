@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t kSeed = 1;
 constexpr std::size_t kContinuationSteps = 48;
 constexpr std::size_t kLeastContinuations = 256;  // small automata get several for each merge
+constexpr std::size_t kStepsOfAllSamples = 10'000'000;
 constexpr std::size_t kMostWalks = 48;
 constexpr std::size_t kStepsOfAllWalks = 20'000;
 constexpr std::size_t kStepsWithoutNews = 400;
@@ -226,7 +227,8 @@ Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Rando
   return result;
 }
 
-// Runs each edge that joins a known node on its own history, and from there a random continuation.
+// Runs the edges that join a known node on their own histories, and from there a random
+// continuation.
 void sample_merges(Automata& automata, ProcessId id, Budget& budget) {
   Path merging;
   for (const Edge& edge : automata.edges()) {
@@ -236,9 +238,11 @@ void sample_merges(Automata& automata, ProcessId id, Budget& budget) {
   }
   if (merging.empty()) return;
   Random random(kSeed);
-  for (std::size_t i = 0; i < std::max(merging.size(), kLeastContinuations); ++i) {
+  const std::size_t affordable = kStepsOfAllSamples / (automata.depth(id) + kContinuationSteps);
+  const std::size_t samples = std::max(std::min(merging.size(), affordable), kLeastContinuations);
+  for (std::size_t i = 0; i < samples; ++i) {
     budget.check();
-    continue_at_random(automata, *merging[i % merging.size()], random);
+    continue_at_random(automata, *merging[i * merging.size() / samples], random);
   }
 }
 

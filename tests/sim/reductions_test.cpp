@@ -194,6 +194,11 @@ TEST(Symmetry, ATrueClaimIsProved) {
   EXPECT_EQ(result.doubts.value().size(), Hooks::obstacle() != nullptr ? 1 : 0);
 }
 
+TEST(Symmetry, AClaimThatIsTooLargeToProveIsADoubt) {
+  const SearchResult result = search(waiting_room({.groups = {6}, .tickets = 1}), {});
+  EXPECT_EQ(result.doubts.value().back(), "that alike processes can trade places was only sampled");
+}
+
 // It is ten swaps away from the order that the search keeps.
 TEST(Symmetry, AClaimThatIsFalseForOneOrderIsDropped) {
   WaitingRoom::Shape shape{.groups = {5}, .tickets = 1};

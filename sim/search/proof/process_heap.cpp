@@ -1,6 +1,7 @@
 #include "sim/search/proof/process_heap.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace walsim::sim {
 
@@ -17,18 +18,20 @@ std::optional<ProcessHeap::SlotId> ProcessHeap::slot_at(Word address) const {
 void* ProcessHeap::allocate(std::size_t size, const void* site) {
   // Pairs of words, for malloc()'s alignment.
   const std::size_t words = std::max<std::size_t>(size + 15, 16) / 16 * 2;
-  std::vector<SlotId>& own = by_site_[mix(words, reinterpret_cast<Word>(site))];
+  const std::size_t capacity = std::bit_ceil(std::min(words, 2 * kWords));
+  std::vector<SlotId>& own = by_site_[mix(capacity, reinterpret_cast<Word>(site))];
   auto free = std::ranges::find_if(own, [&](SlotId id) { return !slots_[id].live; });
   if (free == own.end()) {
-    const std::size_t start = slots_.empty() ? 0 : slots_.back().start + slots_.back().words;
-    if (size / sizeof(Word) > kWords || start + words > kWords) {
+    const std::size_t start = slots_.empty() ? 0 : slots_.back().start + slots_.back().capacity;
+    if (size / sizeof(Word) > kWords || start + capacity > kWords) {
       trouble = "allocates more memory than can be compared";
       return nullptr;
     }
     free = own.insert(own.end(), static_cast<SlotId>(slots_.size()));
-    slots_.push_back({start, words});
+    slots_.push_back({start, capacity});
   }
   slots_[*free].live = true;
+  slots_[*free].words = words;
   live_.push_back(*free);
   std::ranges::fill(words_of(*free), 0);
   return words_of(*free).data();
@@ -50,7 +53,7 @@ bool ProcessHeap::release(void* block) {
 void ProcessHeap::append_to(std::vector<Word>& image) {
   std::ranges::sort(live_);
   for (const SlotId id : live_) {
-    image.push_back(id);
+    image.push_back(slots_[id].words << 32U | id);
     image.insert(image.end(), words_of(id).begin(), words_of(id).end());
   }
 }
@@ -61,6 +64,7 @@ void ProcessHeap::restore(std::span<const Word> image) {
   while (!image.empty()) {
     const auto id = static_cast<SlotId>(image[0]);
     slots_[id].live = true;
+    slots_[id].words = image[0] >> 32U;
     live_.push_back(id);
     std::ranges::copy(image.subspan(1, slots_[id].words), words_of(id).begin());
     image = image.subspan(1 + slots_[id].words);

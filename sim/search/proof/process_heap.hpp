@@ -14,8 +14,8 @@ namespace walsim::sim {
 
 using Word = std::uint64_t;
 
-// Each call site and size has slots of its own, zeroed when taken. So an address says next to
-// nothing about the past, and equal states mostly have equal bytes.
+// Each call site and class of sizes has slots of its own, zeroed when taken. So an address says
+// next to nothing about the past, and equal states mostly have equal bytes.
 class ProcessHeap final : public Hooks {
  public:
   void append_to(std::vector<Word>& image);
@@ -33,7 +33,7 @@ class ProcessHeap final : public Hooks {
   bool release(void* block) override;
   void* allocate(std::size_t size, const void* site) override;
   void will_free() override {
-    if (!may_free_others) trouble = "frees memory that it did not allocate";
+    if (!may_free_others && trouble == nullptr) trouble = "frees memory that it did not allocate";
   }
   void will_make_exception() override { is_making_exception = true; }
   void will_throw() override { is_making_exception = false; }
@@ -45,7 +45,8 @@ class ProcessHeap final : public Hooks {
 
   struct Slot {
     std::size_t start;
-    std::size_t words;
+    std::size_t capacity;
+    std::size_t words = 0;  // in use
     bool live = false;
   };
 

@@ -8,6 +8,7 @@ namespace {
 // The images are edges too. Those of a wait list grow with the factorial of its length.
 constexpr std::size_t kImagesAudited = 1000;
 constexpr std::size_t kImagesInProof = 200'000;
+constexpr std::size_t kMostQueuedInProof = 5;
 
 bool has(const std::vector<ProcessId>& list, ProcessId id) {
   return std::ranges::find(list, id) != list.end();
@@ -90,6 +91,7 @@ const Symmetry::Plan* Symmetry::plan(StateView shared, std::span<const Write> wr
 Symmetry::Plan Symmetry::make_plan(StateView before, State after) {
   std::vector<ProcessId> wanted = queued(after);
   const std::size_t staying = wanted.size();
+  most_queued_ = std::max(most_queued_, staying);
   for (const ProcessId id : queued(before)) {
     if (!has(wanted, id)) wanted.push_back(id);
   }
@@ -144,6 +146,7 @@ StateCount Symmetry::orbit(StateView shared) {
 void Symmetry::audit() { audit(kImagesAudited); }
 
 bool Symmetry::prove() {
+  if (most_queued_ > kMostQueuedInProof) return false;
   audit(kImagesInProof / std::max<std::size_t>(renamings_.size(), 1));
   return members_.empty() || edges_audited_ == space_.automata().edges().size();
 }

@@ -71,6 +71,7 @@ class Symmetry : Pinned {
   std::unordered_map<Hash, std::vector<ProcessId>> named_;
   std::unordered_map<Hash, Plan> plans_;
   std::size_t edges_audited_ = 0;
+  std::size_t most_queued_ = 0;
 };
 
 }  // namespace walsim::sim
