@@ -28,7 +28,7 @@ sim::Property property_about(Subject subject, std::string_view name, std::string
 // Adds the bound "`property` does not judge `what`".
 void leave_unjudged(sim::System& system, std::string_view property, std::string_view what);
 
-// The attached properties that have nothing to judge. If those are all, a pass means nothing.
+// The attached properties that have nothing to judge.
 std::span<const std::string> idle_properties(const sim::System& system);
 
 // For a Subject.

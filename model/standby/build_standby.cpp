@@ -68,8 +68,7 @@ void add_standby_bounds(const Standby& standby, const sim::Settings& settings) {
   if (faults.short_io || faults.interrupts || faults.failed_opens) {
     system.add_bound(
         "of the I/O faults, the standby's startup process and walreceiver meet only short writes "
-        "during "
-        "recovery");
+        "during recovery");
   }
   if (standby.config.promotion == Promotion::never) return;
   system.add_bound("a promoted standby has no WAL writer or checkpointer");

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/search/audit.hpp"
 #include "sim/search/explicit/state_space.hpp"
+#include "sim/search/proof/merges.hpp"
 
 namespace walsim::sim {
 namespace {

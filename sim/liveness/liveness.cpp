@@ -12,7 +12,7 @@
 #include "sim/liveness/state_graph.hpp"
 #include "sim/run/execution.hpp"
 #include "sim/run/judge.hpp"
-#include "sim/search/audit.hpp"
+#include "sim/search/proof/merges.hpp"
 
 namespace walsim::sim {
 namespace {

@@ -3,104 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "sim/base/errors.hpp"
-#include "sim/base/text.hpp"
 #include "sim/run/execution.hpp"
-#include "sim/search/proof/exact_search.hpp"
+#include "sim/search/automata/blame.hpp"
 
 namespace walsim::sim {
 namespace {
 
 constexpr std::uint64_t kSeed = 1;
-constexpr std::size_t kContinuationSteps = 48;
-constexpr std::size_t kLeastContinuations = 256;  // small automata get several for each merge
-constexpr std::size_t kStepsOfAllSamples = 10'000'000;
 constexpr std::size_t kMostWalks = 48;
 constexpr std::size_t kStepsOfAllWalks = 20'000;
 constexpr std::size_t kStepsWithoutNews = 400;
 constexpr std::size_t kThoroughness = 20;
-constexpr std::size_t kPatience = 1'000'000;
-
-std::string describe(const Automata& automata, const Behaviour& seen) {
-  const auto cells = automata.system().cells();
-  std::vector<std::string> parts;
-  for (const Input& input : seen.inputs) {
-    parts.push_back(input.is_choice() ? fmt::format("chooses {}", input.value)
-                                      : fmt::format("reads {} = {}", cells[input.cell]->name(),
-                                                    automata.text_of(input.cell, input.value)));
-  }
-  if (seen.how != Readiness::ready) parts.emplace_back(seen.moves() ? "times out" : "stays");
-  for (const Write& write : seen.writes) {
-    parts.push_back(fmt::format("writes {} = {}", cells[write.cell]->name(),
-                                automata.text_of(write.cell, write.value)));
-  }
-  if (seen.violation) parts.push_back("violates " + seen.violation->property);
-  return parts.empty() ? "touches no cell" : join(parts, ", ");
-}
-
-bool merges(const Automata& automata, const Edge& edge) {
-  return edge.moves() && automata.node(edge.process, edge.to).origin != &edge;
-}
-
-// Whether the process, brought to the start of `path` on that node's own history, follows it.
-bool follows(Automata& automata, std::span<const Edge* const> path) {
-  const auto run = automata.run_to(path[0]->process, path[0]->from);
-  return std::all_of(path.begin(), path.end(), [&](const Edge* e) { return run->repeats(*e); });
-}
-
-// `path` is a run of one process, whose last edge the real code does not follow. To blame is a
-// merge from before which that is so, and from after which it is not.
-[[noreturn]] void blame(Automata& automata, std::span<const Edge* const> path) {
-  std::size_t first = 0;
-  for (std::size_t followed = path.size(); first + 1 < followed;) {
-    const std::size_t middle = std::midpoint(first, followed);
-    (follows(automata, path.subspan(middle)) ? followed : first) = middle;
-  }
-  path = path.subspan(first);
-  const ProcessId id = path[0]->process;
-  const auto run = automata.run_to(id, path[0]->from);
-  const std::string before = describe_step(run->process());
-  const std::string merged = describe_step(automata.run_to(id, path[0]->to)->process());
-  for (const Edge* edge : path.first(path.size() - 1)) run->retraces(*edge);
-  const std::string parted = describe_step(run->process());
-  run->repeats(*path.back());
-  const std::string one = describe(automata, run->latest());
-  const std::string other = describe(automata, *path.back());
-  const std::string& name = automata.system().name(id);
-  if (path.size() == 1) {
-    throw ModelError(fmt::format("{} is not deterministic: at {}, it once {} and once {}", name,
-                                 parted, other, one));
-  }
-  throw ModelError(fmt::format(
-      "{} hides a live variable from its key. Two histories merge between [{}] and [{}], but {} "
-      "step(s) later, at [{}], {}. Look between the first two for a sim::at() that leaves out a "
-      "live value, or a value that leaves a function or scope other than as its result",
-      name, before, merged, path.size() - 1, parted,
-      one == other ? fmt::format("both {} and go on to different states", one)
-                   : fmt::format("one {} and the other {}", one, other)));
-}
-
-// `path` is a run of one process from its start.
-void blame_if_parting(Automata& automata, const Path& path) {
-  const auto run = automata.run_to(path[0]->process, kRoot);
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    if (!run->repeats(*path[i])) blame(automata, std::span(path).first(i + 1));
-  }
-}
-
-void continue_at_random(Automata& automata, const Edge& merge, Random& random) {
-  const auto run = automata.run_to(merge.process, merge.from);
-  Path path;
-  for (const Edge* edge = &merge; path.size() < kContinuationSteps;) {
-    path.push_back(edge);
-    if (!run->repeats(*edge)) blame(automata, path);
-    const Path& edges = automata.node(merge.process, edge->to).edges;
-    if (edge->violation || edge->how == Readiness::finished || edges.empty()) return;
-    edge = edges[random.below(edges.size())];
-  }
-}
 
 // The real system, made to take the same steps as the automata.
 class Twin final : Execution {
@@ -227,87 +142,7 @@ Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Rando
   return result;
 }
 
-// Runs the edges that join a known node on their own histories, and from there a random
-// continuation.
-void sample_merges(Automata& automata, ProcessId id, Budget& budget) {
-  Path merging;
-  for (const Edge& edge : automata.edges()) {
-    if (edge.process == id && merges(automata, edge) && !edge.violation && edge.next_key != 0) {
-      merging.push_back(&edge);
-    }
-  }
-  if (merging.empty()) return;
-  Random random(kSeed);
-  const std::size_t affordable = kStepsOfAllSamples / (automata.depth(id) + kContinuationSteps);
-  const std::size_t samples = std::max(std::min(merging.size(), affordable), kLeastContinuations);
-  for (std::size_t i = 0; i < samples; ++i) {
-    budget.check();
-    continue_at_random(automata, *merging[i * merging.size() / samples], random);
-  }
-}
-
-// Throws ModelError, unless plain execution has nothing to show for it.
-void explain_parting(Automata& automata, const ExactResult& result) {
-  const Edge& last = *result.parting.back();
-  automata.refuse_plain_change(last.process, last.from);
-  blame_if_parting(automata, result.parting);
-  if (result.lookalike == nullptr) return;
-  throw ModelError(fmt::format(
-      "{} hides a live variable from its key: it behaves differently at [{}] after reading two "
-      "values of {} that count as equal. Add the missing member to their fields() and ==",
-      automata.system().name(last.process),
-      describe_step(automata.run_to(last.process, last.from)->process()),
-      result.lookalike->name()));
-}
-
-// For each process, what stands in the way of a proof, if anything.
-std::vector<std::string> prove_merges(Automata& automata, Budget& budget) {
-  std::vector<std::string> doubts(automata.process_count());
-  Lookalikes lookalikes;
-  std::size_t patience = kPatience;
-  std::size_t known = 0;
-  do {
-    known = lookalikes.size();
-    for (const ProcessId id : automata.system().processes()) {
-      std::string& doubt = doubts[index(id)];
-      if (!doubt.empty()) continue;
-      const ExactResult result = search_exact_states(automata, id, lookalikes, budget, patience);
-      budget.check();
-      doubt = result.doubt;
-      if (!result.parting.empty()) {
-        explain_parting(automata, result);
-        doubt = "keeps state that cannot be saved and put back";
-      }
-      if (doubt.empty() && !lookalikes.overflowed.empty()) {
-        doubt =
-            fmt::format("writes too many values of {} that count as equal", lookalikes.overflowed);
-      }
-      lookalikes.overflowed.clear();
-      // Others of its kind are likely to follow.
-      if (!doubt.empty()) patience = std::max(patience / 2, kPatience / 8);
-    }
-  } while (lookalikes.size() != known);
-  return doubts;
-}
-
 }  // namespace
-
-std::vector<std::string> audit_merges(Automata& automata, Budget& budget) {
-  const char* obstacle = automata.plain_memory().obstacle();
-  const std::vector<std::string> doubts =
-      obstacle == nullptr ? prove_merges(automata, budget) : std::vector<std::string>();
-  std::vector<std::string> reasons;
-  if (obstacle != nullptr)
-    reasons.push_back(fmt::format("merges were only sampled, as {}", obstacle));
-  for (const ProcessId id : automata.system().processes()) {
-    if (obstacle == nullptr && doubts[index(id)].empty()) continue;
-    sample_merges(automata, id, budget);
-    if (obstacle != nullptr) continue;
-    reasons.push_back(fmt::format("the merges of {} were only sampled, as it {}",
-                                  automata.system().name(id), doubts[index(id)]));
-  }
-  return reasons;
-}
 
 std::optional<Finding> audit_walks(const Builder& build, StateSpace& space, Budget& budget,
                                    const Schedule& prefix, Walks walks) {

@@ -1,19 +1,13 @@
-// A key that hides a live variable is the one way in which a search can wrongly say "holds". These
-// hold the automata against the real code, and throw a ModelError that says where they differ.
+// These hold the automata against the whole real system, and throw a ModelError that says where
+// they differ.
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "sim/search/explicit/state_space.hpp"
 #include "sim/search/finding.hpp"
 
 namespace walsim::sim {
-
-// Proves the merges of each process against its exact states. Where it cannot, it samples them,
-// and returns a sentence on why.
-[[nodiscard]] std::vector<std::string> audit_merges(Automata& automata, Budget& budget);
 
 // `thorough` is for merges that could not be proved.
 enum class Walks : bool { few, thorough };

@@ -9,6 +9,7 @@
 #include "sim/search/audit.hpp"
 #include "sim/search/difference.hpp"
 #include "sim/search/explicit/breadth_first.hpp"
+#include "sim/search/proof/merges.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::sim {
