@@ -43,6 +43,15 @@ std::string names_of(const std::vector<sim::Patch>& patches) {
 
 bool is_yes(std::uint64_t answer) { return answer != 0; }
 
+std::vector<sim::Patch> those_not_run(const std::vector<sim::Patch>& patches,
+                                      std::span<const std::uint64_t> answers) {
+  std::vector<sim::Patch> idle;
+  for (std::size_t i = 0; i < patches.size(); ++i) {
+    if (!is_yes(answers[i])) idle.push_back(patches[i]);
+  }
+  return idle;
+}
+
 // Whether some random runs of a scenario give any of the questions a yes.
 bool reaches(const std::string& scenario, const sim::Changes& changes,
              const sim::Inquiry& inquiry) {
@@ -141,10 +150,8 @@ void Effects::judge(Report& report, const sim::Answers& answers) const {
   if (report.verdict == Verdict::incomplete || answers.size() != inquiry_.size()) return;
   std::vector<std::string> reasons;
   for (const Choice& choice : choices_) {
-    std::vector<sim::Patch> idle;
-    for (std::size_t i = 0; i < choice.patches.size(); ++i) {
-      if (!is_yes(answers[choice.first_question + i])) idle.push_back(choice.patches[i]);
-    }
+    const std::vector<sim::Patch> idle =
+        those_not_run(choice.patches, std::span(answers).subspan(choice.first_question));
     const bool had_effect = choice.patches.empty() ? is_yes(answers[choice.first_question])
                                                    : idle.size() < choice.patches.size();
     if (!had_effect) report.unused.push_back(choice.name);

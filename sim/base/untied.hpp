@@ -43,9 +43,9 @@ constexpr bool has_as_many_members(std::index_sequence<kTied...> /*tied*/) {
 }
 
 template <class Fields>
-constexpr bool kIsTie = false;
+struct IsTie : std::false_type {};
 template <class... Members>
-constexpr bool kIsTie<std::tuple<Members&...>> = true;
+struct IsTie<std::tuple<Members&...>> : std::true_type {};
 
 // Visits what lies between the members. If `all_counted`, that is only padding, unless one of them
 // is named twice.
@@ -68,7 +68,7 @@ void visit_untied_members(const T& value, BytesVisitor visit, const Members&... 
 template <class T>
 void visit_untied(const T& value, [[maybe_unused]] BytesVisitor visit) {
   if constexpr (HasFields<T>) {
-    if constexpr (detail::kIsTie<decltype(value.fields())>) {
+    if constexpr (detail::IsTie<decltype(value.fields())>::value) {
       std::apply([&](const auto&... part) { detail::visit_untied_members(value, visit, part...); },
                  value.fields());
     } else {

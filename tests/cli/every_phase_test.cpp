@@ -35,8 +35,8 @@ const std::vector<std::string> kOversized = {
     "measure direct-io --set clients=2000 --set transactions=1000000000 --runs 1",
     "script long.jsonl",
     "replay stale.json --set read_path=v7 --set walsenders=8000 --set workload=commit:200MB",
-    "replay stale.json --set read_path=v7 --set walsenders=8000 --set workload=commit:200MB "
-    "--format itf",
+    ("replay stale.json --set read_path=v7 --set walsenders=8000 --set workload=commit:200MB "
+     "--format itf"),
     "explore stale-fd --set walsenders=60 --set read_path=v7 < find.txt",
 };
 
