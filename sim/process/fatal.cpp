@@ -1,6 +1,6 @@
 #include "sim/process/fatal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>
@@ -27,19 +27,20 @@ FatalHandler fatal_handler = nullptr;
 std::array<struct sigaction, SIGVTALRM + 1> earlier_actions;
 
 // Allocates nothing, since the process may have been stopped inside malloc().
-template <class... Args>
-void end_program(Fatal kind, const Process& process, fmt::format_string<Args...> deed,
-                 Args&&... args) {
+void end_program(Fatal kind, const Process& process, std::initializer_list<std::string_view> deed) {
+  std::array<char, 512> text{};
+  std::size_t length = 0;
+  const auto add = [&](std::initializer_list<std::string_view> parts) {
+    for (const std::string_view part : parts) {
+      length += part.copy(text.data() + length, text.size() - length);
+    }
+  };
   const Frame* call = process.innermost_call();
   while (call != nullptr && call->function == nullptr) call = call->caller;
-  std::array<char, 512> text{};
-  char* end =
-      fmt::format_to_n(text.data(), text.size() / 2, "{}{}{}{} ", process.name(),
-                       call != nullptr ? ", in " : "",
-                       call != nullptr ? call->function->name() : "", call != nullptr ? "," : "")
-          .out;
-  end = fmt::format_to_n(end, text.size() / 2, deed, std::forward<Args>(args)...).out;
-  fatal_handler(kind, {text.data(), end});
+  add({process.name()});
+  if (call != nullptr) add({", in ", call->function->name(), ","});
+  add(deed);
+  fatal_handler(kind, {text.data(), length});
 }
 
 void on_crash(int number, siginfo_t* info, void* /*context*/) {
@@ -48,12 +49,12 @@ void on_crash(int number, siginfo_t* info, void* /*context*/) {
   if (process != nullptr && (number != SIGABRT || errno != ENOMEM)) {
     if (number == SIGSEGV && process->fiber().is_past_stack(info->si_addr)) {
       end_program(Fatal::broken_rule, *process,
-                  "overflows its stack. A process has {} kB: keep large data in a std::vector, "
-                  "and let no recursion go deep",
-                  Fiber::kUsableStack / 1024);
+                  {" overflows its stack. A process has ",
+                   fmt::format_int(Fiber::kUsableStack / 1024).c_str(),
+                   " kB: keep large data in a std::vector, and let no recursion go deep"});
     }
-    end_program(Fatal::broken_rule, *process, "crashes with SIG{}; gdb can show where",
-                sigabbrev_np(number));
+    end_program(Fatal::broken_rule, *process,
+                {" crashes with SIG", sigabbrev_np(number), "; gdb can show where"});
   }
   sigaction(number, &earlier_actions.at(static_cast<std::size_t>(number)), nullptr);
   std::raise(number);
@@ -68,9 +69,9 @@ void on_tick(int /*number*/, siginfo_t* /*info*/, void* /*context*/) {
   const bool is_endless = seconds >= kMostSecondsInStep;
   if (is_endless || limit_met()) {
     end_program(is_endless ? Fatal::broken_rule : Fatal::out_of_budget, *process,
-                "has run for {} s without a step. Every loop that waits for something must take "
-                "one, such as a load(); sim::at() is none",
-                seconds);
+                {" has run for ", fmt::format_int(seconds).c_str(),
+                 " s without a step. Every loop that waits for something must take one, such as a "
+                 "load(); sim::at() is none"});
   }
   errno = saved;
 }
