@@ -46,7 +46,8 @@ void private_in_build(Bench b) {
 
 void big_stack(Bench b) {
   b.subject([b] {
-    auto* bytes = static_cast<volatile char*>(alloca(std::size_t{300} * 1024));
+    const volatile std::size_t size = std::size_t{300} * 1024;  // or a compiler would shrink it
+    auto* bytes = static_cast<volatile char*>(alloca(size));
     bytes[0] = 0;
     b.x.store(bytes[0]);
   });
