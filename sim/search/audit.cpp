@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/sanitizers.hpp"
 #include "sim/run/execution.hpp"
 #include "sim/search/automata/blame.hpp"
 
@@ -15,7 +16,13 @@ constexpr std::uint64_t kSeed = 1;
 constexpr std::size_t kMostWalks = 48;
 constexpr std::size_t kStepsOfAllWalks = 20'000;
 constexpr std::size_t kStepsWithoutNews = 400;
+
+// A sanitized walsim proves nothing, and is there to test the engine.
+#if defined(SIM_ASAN) || defined(SIM_TSAN)
+constexpr std::size_t kThoroughness = 0;
+#else
 constexpr std::size_t kThoroughness = 20;
+#endif
 
 // The real system, made to take the same steps as the automata.
 class Twin final : Execution {
