@@ -71,6 +71,7 @@ endfunction()
 add_subdirectory(sim)
 add_subdirectory(model)
 add_subdirectory(properties)
+add_subdirectory(real)
 add_subdirectory(cli)
 
 if(WALSIM_TESTS)

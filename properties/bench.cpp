@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/bench/ring.hpp"
-#include "model/bench/two_phase_commit.hpp"
+#include "model/systems/examples/ring.hpp"
+#include "model/systems/examples/two_phase_commit.hpp"
 #include "sim/config/experiment.hpp"
 #include "sim/process/cell.hpp"
 

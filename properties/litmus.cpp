@@ -1,4 +1,4 @@
-#include "model/memory/litmus.hpp"
+#include "model/systems/examples/litmus.hpp"
 
 #include "sim/config/experiment.hpp"
 

@@ -9,7 +9,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/report.hpp"
-#include "sim/memory/memory.hpp"
+#include "sim/process/memory/memory.hpp"
 
 namespace walsim::cli {
 namespace {

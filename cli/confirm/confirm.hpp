@@ -7,7 +7,7 @@
 #include "cli/options.hpp"
 #include "cli/script/comparison.hpp"
 #include "cli/script/script_file.hpp"
-#include "properties/real_server/scripts/script_server.hpp"
+#include "real/scripts/script_server.hpp"
 
 namespace walsim::cli {
 

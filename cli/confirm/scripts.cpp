@@ -6,7 +6,7 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/output_files.hpp"
 #include "cli/output/terminal.hpp"
-#include "properties/real_server/scripts/generate.hpp"
+#include "real/scripts/generate.hpp"
 
 namespace walsim::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/output/output_files.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
-#include "properties/real_server/scripts/generate.hpp"
+#include "real/scripts/generate.hpp"
 
 namespace walsim::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/run/checker.hpp"
-#include "properties/real_server/wakeup/gap.hpp"
+#include "real/wakeup/gap.hpp"
 
 namespace walsim::cli {
 namespace {

@@ -11,10 +11,10 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/run/checker.hpp"
-#include "sim/explore/doom.hpp"
-#include "sim/fs/spare_files.hpp"
-#include "sim/liveness/direct.hpp"
+#include "sim/process/fs/spare_files.hpp"
 #include "sim/run/obligation.hpp"
+#include "sim/search/explore/doom.hpp"
+#include "sim/search/liveness/direct.hpp"
 #include "sim/trace/tidy.hpp"
 
 namespace walsim::cli {

@@ -10,8 +10,8 @@
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
 #include "sim/base/limits.hpp"
-#include "sim/explore/state_list.hpp"
-#include "sim/fs/spare_files.hpp"
+#include "sim/process/fs/spare_files.hpp"
+#include "sim/search/explore/state_list.hpp"
 
 namespace walsim::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
-#include "model/server/guc.hpp"
+#include "model/systems/guc/guc.hpp"
 
 namespace walsim::cli {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "cli/command.hpp"
 #include "cli/input/scenario.hpp"
-#include "model/server/guc.hpp"
 #include "model/studies/study.hpp"
+#include "model/systems/guc/guc.hpp"
 
 namespace walsim::cli {
 

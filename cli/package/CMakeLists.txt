@@ -1,7 +1,8 @@
 # walsim::main, for a program outside the checkout. Nothing refers to the objects that register
 # commands and models, so the whole archive is linked.
 add_library(walsim_archive STATIC main.cpp)
-target_link_libraries(walsim_archive PRIVATE walsim_sim walsim_model walsim_properties walsim_cli)
+target_link_libraries(walsim_archive PRIVATE
+  walsim_sim walsim_model walsim_properties walsim_real walsim_cli)
 target_compile_options(walsim_archive PRIVATE -O0)
 set_target_properties(walsim_archive PROPERTIES OUTPUT_NAME walsim)
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 
 namespace walsim::cli {
 

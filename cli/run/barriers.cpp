@@ -15,8 +15,8 @@
 #include "cli/output/table.hpp"
 #include "cli/run/checker.hpp"
 #include "cli/run/violation.hpp"
-#include "sim/memory/barrier.hpp"
-#include "sim/memory/memory.hpp"
+#include "sim/process/memory/barrier.hpp"
+#include "sim/process/memory/memory.hpp"
 
 namespace walsim::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include "cli/output/terminal.hpp"
 #include "cli/run/effects.hpp"
 #include "cli/run/violation.hpp"
-#include "sim/fs/spare_files.hpp"
-#include "sim/liveness/liveness.hpp"
-#include "sim/memory/relaxed_search.hpp"
+#include "sim/process/fs/spare_files.hpp"
+#include "sim/search/liveness/liveness.hpp"
+#include "sim/search/relaxed_search.hpp"
 
 namespace walsim::cli {
 namespace {

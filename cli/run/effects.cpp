@@ -17,11 +17,14 @@ namespace {
 constexpr std::uint64_t kTrialRuns = 32;
 constexpr std::uint64_t kTrialSteps = 4000;
 
+bool has_patch(const sim::System& system, const sim::Patch& patch) {
+  return std::ranges::count(system.patches(), key_of(patch), sim::key_of) > 0;
+}
+
 std::vector<sim::Patch> patches_not_in(const sim::System& other, const sim::System& system) {
   std::vector<sim::Patch> patches;
   for (const sim::Patch& patch : system.patches()) {
-    if (std::ranges::count(other.patches(), key_of(patch), sim::key_of) > 0) continue;
-    patches.push_back(patch);
+    if (patch.must_run && !has_patch(other, patch)) patches.push_back(patch);
   }
   return patches;
 }
@@ -81,16 +84,17 @@ Effects::Effects(const Scenario& scenario) {
   for (const auto& [name, before] : scenario.choices.settings) {
     const auto& [setting, value] = experiment.settings.entries().at(name);
     const std::string text = sim::setting_text(value);
-    const bool is_patch = setting->is_patch && value != setting->type.parse(setting->default_text);
+    const bool is_patch =
+        setting->role == sim::Role::patch && value != setting->type.parse(setting->default_text);
     add({name, name + "=" + text, is_patch, {{name, text}}, {{name, before}}}, experiment, system);
   }
-  if (system.patches().empty()) return;
+  if (std::ranges::none_of(system.patches(), &sim::Patch::must_run)) return;
 
   // What no setting switches on comes with the program.
   const auto plain = sim::try_building(sim::Experiment(experiment.model->name));
   std::map<std::string, std::vector<sim::Patch>> by_author;
   for (const sim::Patch& patch : system.patches()) {
-    if (plain && std::ranges::count(plain->patches(), key_of(patch), sim::key_of) > 0) {
+    if (plain && patch.must_run && has_patch(*plain, patch)) {
       by_author[patch.author].push_back(patch);
     }
   }
@@ -156,7 +160,7 @@ void Effects::judge(Report& report, const sim::Answers& answers) const {
                                                    : idle.size() < choice.patches.size();
     if (!had_effect) report.unused.push_back(choice.name);
     for (const sim::Patch& patch : idle) {
-      if (patch.function != nullptr) report.unused.emplace_back(patch.function->name());
+      if (!patch.listed_as.empty()) report.unused.emplace_back(patch.listed_as);
     }
     if (had_effect && !idle.empty()) report.bounds.push_back(names_of(idle) + " never ran");
     if (had_effect || !choice.is_patch || !is_pass) continue;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/run/report.hpp"
-#include "sim/liveness/direct.hpp"
+#include "sim/search/liveness/direct.hpp"
 
 namespace walsim::cli {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/script/script.hpp"
+#include "model/systems/script.hpp"
 #include "sim/base/json_node.hpp"
 #include "sim/trace/json.hpp"
 

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 #include "sim/base/hash.hpp"
 
 namespace walsim::model {

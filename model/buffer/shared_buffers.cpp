@@ -25,7 +25,7 @@ const sim::Register<sim::SettingGroup> buffer_settings{
           "The tasks of each backend, between bars"},
          {"hint_lock", "share-exclusive", sim::one_of({"share-copy", "share", "share-exclusive"}),
           "The lock for hints and write-out: as up to 18, the same with no page copy, or as in 19",
-          sim::kPatch},
+          sim::Role::patch},
          {"batch_hints", "on", sim::flag(),
           "With share-exclusive, a sequential scan upgrades and dirties once for a page"},
          {"async_writes", "off", sim::flag(), "An I/O worker completes the writes of data pages"},
@@ -34,10 +34,10 @@ const sim::Register<sim::SettingGroup> buffer_settings{
          {"tuples_per_page", "2", sim::number(1, MaxHeapTuplesPerPage), "Tuples on each of them"},
          {"hinted", "off", sim::flag(), "The tuples have their hints from the start"},
          {"fsm_vacuum_lock", "on", sim::flag(),
-          "Fix: fsm_vacuum_page locks the page before it resets fp_next_slot", sim::kPatch},
+          "Fix: fsm_vacuum_page locks the page before it resets fp_next_slot", sim::Role::patch},
          {"check_commit_flush", "on", sim::flag(),
           "Fix: after waiting for a transaction, hint its commit only if that is flushed",
-          sim::kPatch},
+          sim::Role::patch},
      }}};
 
 HintLock parse_hint_lock(const std::string& text) {

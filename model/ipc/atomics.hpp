@@ -1,8 +1,8 @@
 // Spinlocks and memory barriers: storage/spin.h and port/atomics.h.
 #pragma once
 
-#include "sim/memory/barrier.hpp"
 #include "sim/process/cell.hpp"
+#include "sim/process/memory/barrier.hpp"
 
 namespace walsim::model {
 

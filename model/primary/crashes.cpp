@@ -3,9 +3,9 @@
 
 #include "model/primary/crashes.hpp"
 #include "model/primary/primary.hpp"
-#include "model/primary/workload.hpp"
 #include "model/recovery/postmaster.hpp"
 #include "model/recovery/startup.hpp"
+#include "model/systems/workload.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::model {

@@ -1,8 +1,8 @@
 // A client's backend, as far as it writes WAL: access/transam/xact.c.
 #pragma once
 
-#include "model/primary/workload.hpp"
 #include "model/server/backend.hpp"
+#include "model/systems/workload.hpp"
 
 namespace walsim::model {
 

@@ -47,16 +47,16 @@ const sim::Register<sim::SettingGroup> settings_of_slots{
          {"max_slot_wal_keep_size", "-1", sim::size_in(kMegabyte, -1, kMegabyte),
           "A slot further behind than this, in whole segments, is invalidated; -1 is no limit"},
          {"keep_saved_restart_lsn", "on", sim::flag(),
-          "Fix: a slot holds WAL from its last saved position on", sim::kPatch},
+          "Fix: a slot holds WAL from its last saved position on", sim::Role::patch},
          {"lock_slot_reservation", "on", sim::flag(),
-          "Fix: a new slot reserves WAL under ReplicationSlotAllocationLock", sim::kPatch},
+          "Fix: a new slot reserves WAL under ReplicationSlotAllocationLock", sim::Role::patch},
          {"publish_slot_minimum", "after-unlock",
           sim::one_of({"after-unlock", "under-shared-lock", "under-exclusive-lock"}),
           "Repair: when replicationSlotMinLSN is stored; PostgreSQL does so after unlocking",
-          sim::kPatch},
+          sim::Role::patch},
          {"invalidate_by_saved_lsn", "off", sim::flag(),
           "Repair: a checkpoint invalidates a slot whose saved position loses its WAL",
-          sim::kPatch},
+          sim::Role::patch},
      }}};
 
 SlotConfig slot_config(const sim::Settings& settings) {

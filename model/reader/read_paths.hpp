@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::model {

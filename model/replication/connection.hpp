@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "model/format/page.hpp"
+#include "model/wal/page.hpp"
 #include "sim/process/cell.hpp"
 #include "sim/process/system.hpp"
 

@@ -32,9 +32,10 @@ const sim::Register<sim::SettingGroup> send_settings{
     {"server",
      {
          {"send_limit", "flushed", sim::one_of({kSendLimits.begin(), kSendLimits.end()}),
-          "How far a primary's physical walsenders send; PostgreSQL stops at flushed", sim::kPatch},
+          "How far a primary's physical walsenders send; PostgreSQL stops at flushed",
+          sim::Role::patch},
          {"omit_safeguard", "none", sim::one_of({kSafeguards.begin(), kSafeguards.end()}),
-          "The one safeguard that inserted-guarded goes without", sim::kPatch},
+          "The one safeguard that inserted-guarded goes without", sim::Role::patch},
      }}};
 
 }  // namespace

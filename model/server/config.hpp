@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 #include "sim/process/context.hpp"
 
 namespace walsim::sim {

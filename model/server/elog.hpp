@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 
 namespace walsim::model {
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include <span>
-#include "model/format/page.hpp"
 #include "model/ipc/condition_variable.hpp"
 #include "model/server/config.hpp"
-#include "sim/fs/filesystem.hpp"
+#include "model/wal/page.hpp"
+#include "sim/process/fs/filesystem.hpp"
 #include "sim/process/lock.hpp"
 #include "sim/process/system.hpp"
 

@@ -17,7 +17,7 @@ const sim::Register<sim::SettingGroup> standby_settings{
     {"standby",
      {
          {"walrcv_flusher", "off", sim::flag(),
-          "The standby flushes received WAL in a process of its own", sim::kPatch},
+          "The standby flushes received WAL in a process of its own", sim::Role::patch},
          {"network_delay", "0", sim::time_in(1, 0, kMicrosecondsInMinute),
           "How long a message takes on the virtual clock; a search tries every delay anyway"},
          {"connection_drops", "0", sim::number(0, 1000),
@@ -28,19 +28,19 @@ const sim::Register<sim::SettingGroup> standby_settings{
           "Promotion renames the old timeline's last segment to .partial"},
          {"read_insertion_timeline", "on", sim::flag(),
           "Fix: during promotion, page callbacks go by the insertion timeline once it is set",
-          sim::kPatch},
+          sim::Role::patch},
          {"open_by_next_segno", "on", sim::flag(),
           "Fix: WalSndSegmentOpen looks for the switch point in the segment that it is opening",
-          sim::kPatch},
+          sim::Role::patch},
          {"retry_bad_page_header", "on", sim::flag(),
           "Fix: a standby retries a segment's bad first page, without going back a segment",
-          sim::kPatch},
+          sim::Role::patch},
          {"restream_unverified_record", "off", sim::flag(),
           "Repair: stream a record from its start, unless its first part is known to be flushed",
-          sim::kPatch},
+          sim::Role::patch},
          {"barrier_after_recovery", "off", sim::flag(),
           "Repair: a read barrier follows when RecoveryInProgress finds recovery over",
-          sim::kPatch},
+          sim::Role::patch},
      }}};
 
 Promotion parse_promotion(const std::string& text) {

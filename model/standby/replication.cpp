@@ -26,7 +26,7 @@ const sim::Register<sim::SettingGroup> replication_settings{
          {"standby_crashes", "0", sim::number(0, 100),
           "Fault: how often the standby may crash, in the way that crash_kind says"},
          {"syncrep_dequeue_first", "on", sim::flag(),
-          "Fix: take a waiter off SyncRepQueue before marking it complete", sim::kPatch},
+          "Fix: take a waiter off SyncRepQueue before marking it complete", sim::Role::patch},
      }}};
 
 std::optional<SyncRepMode> wait_mode(const sim::Settings& settings) {

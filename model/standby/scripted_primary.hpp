@@ -4,9 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "model/primary/workload.hpp"
 #include "model/replication/connection.hpp"
 #include "model/server/server.hpp"
+#include "model/systems/workload.hpp"
 
 namespace walsim::model {
 

@@ -3,7 +3,7 @@
 
 #include "model/server/backend.hpp"
 #include "model/studies/machine.hpp"
-#include "sim/clock/histogram.hpp"
+#include "sim/schedule/clock/histogram.hpp"
 
 namespace walsim::model {
 

@@ -1,9 +1,9 @@
 // What things cost. Each cost is a setting, whose value comes from a profile.
 #pragma once
 
-#include "sim/clock/clock.hpp"
-#include "sim/clock/disk.hpp"
 #include "sim/config/settings.hpp"
+#include "sim/schedule/clock/clock.hpp"
+#include "sim/schedule/clock/disk.hpp"
 
 namespace walsim::model {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/studies/machine.hpp"
-#include "sim/clock/histogram.hpp"
+#include "sim/schedule/clock/histogram.hpp"
 
 namespace walsim::model {
 

@@ -1,6 +1,6 @@
 // The study "early-send", after a prototype in the thread "Use WALReadFromBuffers in more places".
-#include "model/format/lsn.hpp"
 #include "model/studies/cluster.hpp"
+#include "model/wal/lsn.hpp"
 
 namespace walsim::model {
 namespace {

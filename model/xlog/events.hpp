@@ -1,7 +1,7 @@
 // What writing WAL tells those who count and price it.
 #pragma once
 
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 
 namespace walsim::model {
 

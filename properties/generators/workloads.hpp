@@ -1,7 +1,7 @@
 // Workloads whose records tend to end at or near the edges of pages and segments.
 #pragma once
 
-#include "model/primary/workload.hpp"
+#include "model/systems/workload.hpp"
 #include "properties/generators/draw.hpp"
 
 namespace walsim::properties {

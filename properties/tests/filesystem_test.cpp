@@ -1,5 +1,5 @@
 // The filesystem against a map of shared pointers.
-#include "sim/fs/filesystem.hpp"
+#include "sim/process/fs/filesystem.hpp"
 
 #include <map>
 

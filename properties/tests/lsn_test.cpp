@@ -1,5 +1,5 @@
 // LSN arithmetic, at any segment size.
-#include "model/format/lsn.hpp"
+#include "model/wal/lsn.hpp"
 
 #include "properties/tests/generators.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/memory/memory.hpp"
+#include "sim/process/memory/memory.hpp"
 
 namespace walsim::sim {
 namespace {

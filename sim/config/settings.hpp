@@ -43,16 +43,20 @@ SettingType registered() {
           [](std::string_view text) { return std::string(Registry<Entry>::named(text).name); }};
 }
 
+enum class Role : std::uint8_t {
+  plain,
+  patch,  // any value but the default changes the code, so a pass in which it did nothing is
+          // vacuous
+  fault,  // any value but the default lets the environment misbehave
+};
+
 struct Setting {
   std::string name;
   std::string default_text;
   SettingType type;
   std::string summary;
-
-  // Any value but the default is a patch or a bug, and a pass in which it had no effect is vacuous.
-  bool is_patch = false;
+  Role role = Role::plain;
 };
-inline constexpr bool kPatch = true;
 
 // Values for some settings, by name.
 using Changes = std::vector<std::pair<std::string, std::string>>;

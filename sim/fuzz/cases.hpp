@@ -10,7 +10,7 @@
 #include "sim/config/inquiry.hpp"
 #include "sim/fuzz/generator.hpp"
 #include "sim/fuzz/plan.hpp"
-#include "sim/liveness/direct.hpp"
+#include "sim/search/liveness/direct.hpp"
 
 namespace walsim::sim {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/fuzz/cases.hpp"
-#include "sim/liveness/direct.hpp"
+#include "sim/search/liveness/direct.hpp"
 
 namespace walsim::sim {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "sim/fuzz/history.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 
 namespace walsim::sim {
 

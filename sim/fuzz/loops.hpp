@@ -8,8 +8,8 @@
 
 #include "sim/config/experiment.hpp"
 #include "sim/fuzz/plan.hpp"
-#include "sim/liveness/direct.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/search/liveness/direct.hpp"
 
 namespace walsim::sim {
 

@@ -17,10 +17,7 @@ struct Alike {
     std::function<std::vector<ProcessId>()> members;  // those in its current value, in order
   };
 
-  static Alike& in(System& system) {
-    auto* known = system.find<Alike>();
-    return known != nullptr ? *known : system.make<Alike>();
-  }
+  static Alike& in(System& system) { return system.find_or_make<Alike>(); }
 
   // The processes of a group run the same code, and own corresponding cells (belongs_to()).
   std::vector<std::vector<ProcessId>> groups;

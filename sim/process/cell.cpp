@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "sim/base/hooks.hpp"
-#include "sim/memory/processor.hpp"
+#include "sim/process/memory/processor.hpp"
 #include "sim/process/process.hpp"
 #include "sim/process/system.hpp"
 

@@ -129,7 +129,8 @@ class Cell final : public CellBase {
   // An atomic read-modify-write, which is a full barrier. Returns what `change` returns.
   template <class Change>
   auto update(const Change& change) {
-    return atomic({.operation = "update", .cell = this}, [&] { return change(edit()); });
+    return atomic({.operation = "update", .cell = this, .work = Work::atomic},
+                  [&] { return change(edit()); });
   }
 
   // Waits until `condition(value)` holds.

@@ -15,6 +15,7 @@ namespace walsim::sim {
 
 class CellBase;
 class FunctionBase;
+class GlobalBase;
 class PrivateBase;
 class Processor;
 class System;
@@ -88,6 +89,7 @@ struct Context {
   Access access = Access::none;
   Frame* frame = nullptr;
   PrivateBase* newest_private = nullptr;
+  const GlobalBase* newest_global = nullptr;
   Processor* processor = nullptr;  // null under sequential consistency
   FunctionRef<void()> at_rest;
 };

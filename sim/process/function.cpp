@@ -11,6 +11,24 @@ std::vector<const FunctionBase*>& functions() {
   return all;
 }
 
+const Frame* named_call(const Frame* frame) {
+  while (frame != nullptr && frame->function == nullptr) frame = frame->caller;
+  return frame;
+}
+
+bool applies_in(const Patch& patch, const Frame* frame) {
+  if (patch.caller == nullptr) return true;
+  const Frame* call = named_call(frame);
+  return call != nullptr && call->function == patch.caller;
+}
+
+// Of `patch` and those beneath it, for a call that is made in `frame`.
+const Patch* first_to_apply(const Context& context, const Patch* patch, const Frame* frame) {
+  while (patch != nullptr && !applies_in(*patch, frame)) patch = patch->beneath;
+  if (patch != nullptr) context.system->note_run(*patch);
+  return patch;
+}
+
 }  // namespace
 
 FunctionBase::FunctionBase(std::string_view name) : name_(name), id_(functions().size()) {
@@ -23,9 +41,7 @@ const Patch* FunctionBase::enter() const {
   const Context& context = running("calls a SIM_FUNCTION");
   if (context.host->wipes_stack) wipe_stack();
   if (std::uint64_t* counts = context.host->call_counts) ++counts[id_];
-  const Patch* patch = context.system->replacement(*this);
-  if (patch != nullptr) context.system->note_run(*patch);
-  return patch;
+  return first_to_apply(context, context.system->replacement(*this), context.frame);
 }
 
 const Patch* FunctionBase::enter_beneath() const {
@@ -34,9 +50,18 @@ const Patch* FunctionBase::enter_beneath() const {
   while (call != nullptr && (call->patch == nullptr || call->patch->function != this)) {
     call = call->caller;
   }
-  const Patch* patch = call == nullptr ? nullptr : call->patch->beneath;
-  if (patch != nullptr) context.system->note_run(*patch);
-  return patch;
+  if (call == nullptr) return nullptr;
+  return first_to_apply(context, call->patch->beneath, named_call(call)->caller);
+}
+
+bool is_left_out(std::string_view step) {
+  const Context& context = running("comes to a SIM_STEP");
+  for (const Patch* patch : context.system->steps_left_out()) {
+    if (patch->step != step || !applies_in(*patch, context.frame)) continue;
+    context.system->note_run(*patch);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace walsim::sim

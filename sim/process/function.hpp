@@ -76,10 +76,19 @@ struct Patch {
   std::string name;    // such as "the replacement of Increment"
   std::string author;  // patches of one author belong together
   Address body = nullptr;
-  std::size_t id = 0;                      // in its system
+  std::size_t id = 0;  // in its system
+  bool must_run = true;
+  std::string_view listed_as{};  // among what was unused, beside the setting that brought it
+
   const FunctionBase* function = nullptr;  // if it replaces one
-  const Patch* beneath = nullptr;          // the replacement that was there before
+  const FunctionBase* caller = nullptr;    // if it applies only inside one
+  std::string_view step{};                 // if it leaves out that SIM_STEP of the caller
+  bool is_rewrite = false;
+  Patch* beneath = nullptr;  // the replacement that was there before
 };
+
+// For SIM_STEP.
+bool is_left_out(std::string_view step);
 
 class FunctionBase : Pinned {
  public:
@@ -145,3 +154,7 @@ class Function<Result(Args...)> final : public FunctionBase {
   static Result name##_body(__VA_ARGS__);                                      \
   const ::walsim::sim::Function<Result(__VA_ARGS__)> name{#name, name##_body}; \
   static Result name##_body(__VA_ARGS__)
+
+// Names a block of a SIM_FUNCTION, so that System::leave_out() can skip it:
+//   SIM_STEP("invalidate the entry") { entry.store({}); }
+#define SIM_STEP(name) if (!::walsim::sim::is_left_out(name))

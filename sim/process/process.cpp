@@ -9,8 +9,8 @@
 
 #include "sim/base/errors.hpp"
 #include "sim/base/hooks.hpp"
-#include "sim/memory/processor.hpp"
 #include "sim/process/fiber.hpp"
+#include "sim/process/memory/processor.hpp"
 #include "sim/process/private.hpp"
 #include "sim/process/system.hpp"
 

@@ -16,6 +16,18 @@ enum class Order : std::uint8_t {
   full,   // a full barrier, as is any step that can wait
 };
 
+// What a step asks of the machine, for whoever prices it.
+enum class Work : std::uint8_t {
+  access,    // to memory
+  spinlock,  // a whole section
+  atomic,    // one read-modify-write instruction
+  lock,      // the same, after those who wanted the lock first
+  system_call,
+  send,
+  fsync,
+  none,  // an event of the step tells what it did
+};
+
 struct Timer {
   std::string_view name;
   Duration duration{};
@@ -28,6 +40,7 @@ struct Step {
   FunctionRef<bool()> ready{};   // only reads cells; the step waits until it is true
   const Timer* timer = nullptr;  // lets the step happen, as a timeout, while it is not ready
   bool idle = false;             // there is no work left, so waiting for ever is no deadlock
+  Work work = Work::access;
 };
 
 namespace detail {

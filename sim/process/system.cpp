@@ -1,5 +1,9 @@
 #include "sim/process/system.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "sim/base/errors.hpp"
 #include "sim/base/limits.hpp"
 #include "sim/process/process.hpp"
@@ -29,7 +33,9 @@ void System::replace_body(ProcessId id, std::function<void()> body) {
   bodies_[index(id)] = std::move(body);
 }
 
-void System::add_bound(std::string text) { bounds_.push_back(std::move(text)); }
+void System::add_bound(std::string text) {
+  if (std::ranges::count(bounds_, text) == 0) bounds_.push_back(std::move(text));
+}
 
 GoalId System::add_goal(std::string name) {
   goals_.push_back(std::move(name));
@@ -61,23 +67,45 @@ void System::add_monitor(std::size_t event_type, Monitor monitor) {
   monitors_[event_type].push_back(std::move(monitor));
 }
 
-const Patch& System::add_patch(std::string name, Patch::Address body) {
-  return patches_.emplace_back(Patch{std::move(name), author_, body, patches_.size()});
+Patch& System::add_patch(std::string name, Patch::Address body) {
+  return patches_.emplace_back(Patch{std::move(name), author_, body, patches_.size(), must_run_});
 }
 
-void System::add_replacement(const FunctionBase& function, Patch::Address body) {
-  if (current != nullptr) {
-    break_rule("replaces " + std::string(function.name()) + "; do that while the system is built");
-  }
-  // Each server of a system may ask for the same one, which must not then run twice.
-  for (const Patch* known = replacement(function); known != nullptr; known = known->beneath) {
-    if (known->body == body) return;
-  }
-  add_patch("the replacement of " + std::string(function.name()), body);
+Patch& System::add_replacement(const FunctionBase& function, Patch::Address body,
+                               const FunctionBase* caller, bool is_rewrite) {
+  std::string name(function.name());
+  if (current != nullptr) break_rule("replaces " + name + "; do that while the system is built");
   replacements_.resize(FunctionBase::all().size());
-  Patch& patch = patches_.back();
+  Patch** place = &replacements_[function.id()];
+  for (Patch* known = *place; known != nullptr; known = known->beneath) {
+    // Each server of a system may ask for the same one, which must not then run twice.
+    if (known->body == body && known->caller == caller) return *known;
+    if (!is_rewrite) continue;
+    if (known->is_rewrite) {
+      throw InputError(fmt::format("{} and {} cannot be combined: each gives {} a body of its own",
+                                   known->author, author_, name));
+    }
+    place = &known->beneath;
+  }
+  if (caller != nullptr) (name += " in ") += caller->name();
+  Patch& patch = add_patch("the replacement of " + name, body);
+  patch.listed_as = function.name();
   patch.function = &function;
-  patch.beneath = std::exchange(replacements_[function.id()], &patch);
+  patch.caller = caller;
+  patch.is_rewrite = is_rewrite;
+  patch.beneath = std::exchange(*place, &patch);
+  return patch;
+}
+
+void System::leave_out(const FunctionBase& caller, std::string_view step) {
+  const auto is_it = [&](const Patch* known) {
+    return known->caller == &caller && known->step == step;
+  };
+  if (std::ranges::any_of(steps_left_out_, is_it)) return;
+  Patch& patch = add_patch(fmt::format("the step \"{}\" of {}", step, caller.name()), nullptr);
+  patch.caller = &caller;
+  patch.step = step;
+  steps_left_out_.push_back(&patch);
 }
 
 void System::note_run(const Patch& patch) {

@@ -36,6 +36,13 @@ class System : Pinned {
     return static_cast<T*>(find(detail::type_id<T>()));
   }
 
+  // The same, built now if there is none.
+  template <class T, class... Args>
+  T& find_or_make(Args&&... args) {
+    T* known = find<T>();
+    return known != nullptr ? *known : make<T>(std::forward<Args>(args)...);
+  }
+
   ProcessId spawn(std::string name, std::function<void()> body);
   void replace_body(ProcessId id, std::function<void()> body);
 
@@ -50,21 +57,45 @@ class System : Pinned {
 
   // Replacements stack: the latest runs, and reaches the one before it through original().
   template <class Signature>
-  void replace(const Function<Signature>& function, typename Function<Signature>::Body body) {
-    add_replacement(function, reinterpret_cast<Patch::Address>(body));
+  Patch& replace(const Function<Signature>& function, typename Function<Signature>::Body body) {
+    return add_replacement(function, reinterpret_cast<Patch::Address>(body), nullptr, false);
   }
 
+  // The same, but only for the calls that `caller` makes.
+  template <class Signature>
+  Patch& replace_in(const FunctionBase& caller, const Function<Signature>& function,
+                    typename Function<Signature>::Body body) {
+    return add_replacement(function, reinterpret_cast<Patch::Address>(body), &caller, false);
+  }
+
+  // Gives the function another body, which lies beneath all replacements, earlier or later.
+  // Throws InputError if it has been given one already.
+  template <class Signature>
+  Patch& rewrite(const Function<Signature>& function, typename Function<Signature>::Body body) {
+    return add_replacement(function, reinterpret_cast<Patch::Address>(body), nullptr, true);
+  }
+
+  // Makes `caller` skip its calls of `function`, or one SIM_STEP, whose name must be a literal.
+  template <class... Args>
+  void leave_out(const FunctionBase& caller, const Function<void(Args...)>& function) {
+    replace_in(caller, function, [](Args... /*unused*/) {});
+  }
+  void leave_out(const FunctionBase& caller, std::string_view step);
+
   // For a patch that the model calls in some other way, and then passes to note_run().
-  const Patch& add_patch(std::string name, Patch::Address body);
+  Patch& add_patch(std::string name, Patch::Address body);
   void note_run(const Patch& patch);
 
-  // Names the author of the patches that follow.
-  void credit_patches_to(std::string author) { author_ = std::move(author); }
+  // Names the author of the patches that follow, and says whether a pass needs them to have run.
+  void credit_patches_to(std::string_view author, bool must_run = true) {
+    author_ = author;
+    must_run_ = must_run;
+  }
 
   // Something that must happen in at least one run, or a pass means nothing.
   GoalId add_goal(std::string name);
 
-  // A simplification or limit that every verdict on this system is subject to.
+  // A simplification or limit that every verdict on this system is subject to. Each is kept once.
   void add_bound(std::string text);
 
   // Makes it a violation of `property` that a process with work left is blocked for ever.
@@ -100,6 +131,8 @@ class System : Pinned {
     return function.id() < replacements_.size() ? replacements_[function.id()] : nullptr;
   }
 
+  [[nodiscard]] std::span<const Patch* const> steps_left_out() const { return steps_left_out_; }
+
  private:
   friend class CellBase;
 
@@ -112,7 +145,8 @@ class System : Pinned {
   void keep(Part part);
   [[nodiscard]] void* find(std::size_t type) const;
   void add_monitor(std::size_t event_type, Monitor monitor);
-  void add_replacement(const FunctionBase& function, Patch::Address body);
+  Patch& add_replacement(const FunctionBase& function, Patch::Address body,
+                         const FunctionBase* caller, bool is_rewrite);
 
   std::vector<CellBase*> cells_;
   std::vector<ProcessId> process_ids_;
@@ -120,9 +154,11 @@ class System : Pinned {
   std::vector<std::function<void()>> bodies_;
   std::vector<std::vector<Monitor>> monitors_;
   std::deque<Patch> patches_;
-  std::vector<const Patch*> replacements_;  // the latest, by function
+  std::vector<Patch*> replacements_;  // the latest, by function
+  std::vector<const Patch*> steps_left_out_;
   std::vector<bool> patches_run_;
   std::string author_;
+  bool must_run_ = true;
   std::string deferred_error_;
   std::vector<std::string> goals_;
   std::vector<std::string> bounds_;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 
 namespace walsim::sim {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/text.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 
 namespace walsim::sim {
 namespace {

@@ -71,10 +71,7 @@ struct Obligation {
 // All that a system's properties ask of its infinite runs.
 struct Liveness {
   // Adds it to the system if it has none.
-  static Liveness& of(System& system) {
-    auto* found = system.find<Liveness>();
-    return found != nullptr ? *found : system.make<Liveness>();
-  }
+  static Liveness& of(System& system) { return system.find_or_make<Liveness>(); }
 
   std::vector<Obligation> obligations;
 

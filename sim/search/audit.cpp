@@ -6,7 +6,7 @@
 
 #include "sim/base/errors.hpp"
 #include "sim/base/sanitizers.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/search/automata/blame.hpp"
 
 namespace walsim::sim {

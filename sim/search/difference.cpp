@@ -4,7 +4,7 @@
 #include <map>
 
 #include "sim/base/limits.hpp"
-#include "sim/fs/spare_files.hpp"
+#include "sim/process/fs/spare_files.hpp"
 
 namespace walsim::sim {
 namespace {

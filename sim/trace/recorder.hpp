@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/config/experiment.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/trace/trace.hpp"
 
 namespace walsim::sim {

@@ -10,7 +10,7 @@
 #include <set>
 
 #include "sim/base/limits.hpp"
-#include "sim/memory/notes.hpp"
+#include "sim/process/memory/notes.hpp"
 #include "sim/trace/events.hpp"
 
 namespace walsim::sim {

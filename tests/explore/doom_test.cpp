@@ -1,5 +1,5 @@
 // The search for the point of no return, against fixed points on the whole graph.
-#include "sim/explore/doom.hpp"
+#include "sim/search/explore/doom.hpp"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@ set_tests_properties(property_tests PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 # quick.
 add_executable(thread_tests EXCLUDE_FROM_ALL
   ../sim/campaign_test.cpp ../sim/search_test.cpp
-  ../../model/bench/ring.cpp ../../model/bench/two_phase_commit.cpp ../../properties/bench.cpp)
+  ../../model/systems/examples/ring.cpp ../../model/systems/examples/two_phase_commit.cpp ../../properties/bench.cpp)
 target_link_libraries(thread_tests PRIVATE walsim_sim GTest::gtest_main)
 target_compile_options(thread_tests PRIVATE -O0)
 set_target_properties(thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

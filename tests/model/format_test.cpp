@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "model/format/page.hpp"
-#include "model/primary/workload.hpp"
+#include "model/systems/workload.hpp"
+#include "model/wal/page.hpp"
 #include "sim/base/errors.hpp"
 
 namespace walsim::model {

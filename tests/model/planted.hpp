@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/config/experiment.hpp"
-#include "sim/liveness/liveness.hpp"
+#include "sim/search/liveness/liveness.hpp"
 #include "sim/search/search.hpp"
 
 namespace walsim::model {

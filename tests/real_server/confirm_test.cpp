@@ -4,8 +4,8 @@
 
 #include "cli/program.hpp"
 #include "model/reader/read_paths.hpp"
-#include "properties/real_server/scripts/generate.hpp"
-#include "properties/real_server/scripts/script_server.hpp"
+#include "real/scripts/generate.hpp"
+#include "real/scripts/script_server.hpp"
 #include "tests/cli/program.hpp"
 
 namespace walsim::test {

@@ -1,10 +1,10 @@
-#include "sim/clock/clock.hpp"
+#include "sim/schedule/clock/clock.hpp"
 
 #include <gtest/gtest.h>
 
-#include "sim/clock/disk.hpp"
-#include "sim/clock/histogram.hpp"
 #include "sim/process/lock.hpp"
+#include "sim/schedule/clock/disk.hpp"
+#include "sim/schedule/clock/histogram.hpp"
 
 namespace walsim::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/search/search.hpp"
 #include "tests/sim/brute_force.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "sim/base/errors.hpp"
 #include "sim/base/threads.hpp"
-#include "sim/fs/filesystem.hpp"
+#include "sim/process/fs/filesystem.hpp"
 #include "sim/search/search.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/base/random.hpp"
-#include "sim/liveness/graph.hpp"
+#include "sim/search/liveness/graph.hpp"
 
 namespace walsim::sim {
 namespace {

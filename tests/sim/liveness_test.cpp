@@ -1,13 +1,13 @@
 // Liveness and bounds of whole systems whose answers are known from the textbooks or by counting.
-#include "sim/liveness/liveness.hpp"
+#include "sim/search/liveness/liveness.hpp"
 
 #include <gtest/gtest.h>
 
 #include "sim/base/errors.hpp"
-#include "sim/liveness/direct.hpp"
 #include "sim/process/alike.hpp"
 #include "sim/process/lock.hpp"
 #include "sim/run/obligation.hpp"
+#include "sim/search/liveness/direct.hpp"
 #include "sim/trace/replay.hpp"
 
 namespace walsim::sim {

@@ -1,14 +1,14 @@
 // The memory models against a second definition, and the rules that they keep with the engine.
-#include "sim/memory/memory.hpp"
+#include "sim/process/memory/memory.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-#include "sim/memory/relaxed_search.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/process/lock.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/search/relaxed_search.hpp"
 
 namespace walsim::sim {
 namespace {

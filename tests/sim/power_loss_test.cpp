@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "sim/fs/filesystem.hpp"
-#include "sim/run/execution.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/process/fs/filesystem.hpp"
 
 namespace walsim::sim {
 namespace {

@@ -11,7 +11,7 @@ const sim::Register<sim::SettingGroup> inserting_at_settings{
     {"primary",
      {
          {"inserting_at", "position", sim::one_of({"position", "page-start", "past-header"}),
-          "Fix: what an inserter announces when its page is not in the ring", sim::kPatch},
+          "Fix: what an inserter announces when its page is not in the ring", sim::Role::patch},
          {"insert_result_shortcut", "on", sim::flag(),
           "WaitXLogInsertionsToFinish asks logInsertResult first, as in 17 and later"},
      }}};

@@ -133,7 +133,7 @@ const sim::Register<sim::SettingGroup> ring_init_settings{
     {"primary",
      {{"ring_init", "locked", sim::one_of({"locked", "lock-free-v1", "lock-free-v2"}),
        "How ring pages are prepared: under WALBufMappingLock, or as two reverted commits did",
-       sim::kPatch}}}};
+       sim::Role::patch}}}};
 
 void apply_ring_init(Server& server, const sim::Settings& chosen) {
   const std::string& design = chosen.text("ring_init");

@@ -12,7 +12,7 @@ const sim::Register<sim::SettingGroup> switch_end_settings{
          {"switch_returns", "past-header", sim::one_of({"past-header", "record-end"}),
           "Repair: where a switch record that fills its page ends; PostgreSQL adds the next "
           "page's header",
-          sim::kPatch},
+          sim::Role::patch},
      }}};
 
 void apply_switch_end(Server& server, const sim::Settings& chosen) {

@@ -1,0 +1,62 @@
+#include "model/wal/lsn.hpp"
+
+#include <fmt/core.h>
+
+namespace walsim::model {
+namespace {
+
+constexpr Size UsableBytesInPage = XLOG_BLCKSZ - SizeOfXLogShortPHD;
+constexpr Size kLongHeaderExtra = SizeOfXLogLongPHD - SizeOfXLogShortPHD;
+
+Size UsableBytesInSegment(const Geometry& geometry) {
+  return geometry.wal_segment_size / XLOG_BLCKSZ * UsableBytesInPage - kLongHeaderExtra;
+}
+
+Size XLogSegmentsPerXLogId(const Geometry& geometry) {
+  return (Size{1} << 32U) / geometry.wal_segment_size;
+}
+
+}  // namespace
+
+std::string to_string(Lsn lsn) {
+  return fmt::format("{:X}/{:X}", lsn.value >> 32U, static_cast<std::uint32_t>(lsn.value));
+}
+
+std::string to_string(BytePos position) { return std::to_string(position.value); }
+std::string to_string(SegNo segno) { return std::to_string(segno.value); }
+std::string to_string(TimeLine tli) { return std::to_string(tli.value); }
+
+std::string to_string(const WalFileName& name) {
+  return fmt::format("{:08X}{:08X}{:08X}", name.tli.value, name.log, name.seg);
+}
+
+Lsn Geometry::XLogBytePosToRecPtr(BytePos bytepos) const {
+  const Size per_segment = UsableBytesInSegment(*this);
+  // Counting the long header's extra bytes as used makes all pages alike.
+  const Size used = bytepos.value % per_segment + kLongHeaderExtra;
+  return segment_start({bytepos.value / per_segment}) + used / UsableBytesInPage * XLOG_BLCKSZ +
+         SizeOfXLogShortPHD + used % UsableBytesInPage;
+}
+
+Lsn Geometry::XLogBytePosToEndRecPtr(BytePos bytepos) const {
+  const Lsn start = XLogBytePosToRecPtr(bytepos);
+  return start.page_offset() == page_header_size(start) ? start.page_start() : start;
+}
+
+BytePos Geometry::XLogRecPtrToBytePos(Lsn ptr) const {
+  const Size offset = ptr.page_offset() == 0 ? page_header_size(ptr) : ptr.page_offset();
+  return {XLByteToSeg(ptr).value * UsableBytesInSegment(*this) +
+          XLogSegmentOffset(ptr) / XLOG_BLCKSZ * UsableBytesInPage + offset - SizeOfXLogLongPHD};
+}
+
+WalFileName Geometry::XLogFileName(TimeLine tli, SegNo segno) const {
+  const Size per_id = XLogSegmentsPerXLogId(*this);
+  return {tli, static_cast<std::uint32_t>(segno.value / per_id),
+          static_cast<std::uint32_t>(segno.value % per_id)};
+}
+
+SegNo Geometry::XLogFromFileName(const WalFileName& name) const {
+  return {name.log * XLogSegmentsPerXLogId(*this) + name.seg};
+}
+
+}  // namespace walsim::model

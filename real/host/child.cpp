@@ -1,0 +1,162 @@
+#include "real/host/child.hpp"
+
+#include <fmt/core.h>
+#include <grp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "sim/base/text.hpp"
+
+namespace walsim::real_server {
+namespace {
+
+constexpr int kCannotRun = 127;
+constexpr std::size_t kLinesQuoted = 12;
+constexpr std::chrono::seconds kTimeToStop{10};
+
+[[noreturn]] void system_failure(const std::string& purpose) {
+  throw sim::InputError(
+      fmt::format("cannot {}: {}", purpose, std::generic_category().message(errno)));
+}
+
+std::vector<std::string> child_environment() {
+  std::vector<std::string> variables{"LC_ALL=C", "TZ=UTC"};
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH"}) {
+    const std::string value = environment_variable(name);
+    if (!value.empty()) variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+bool become(const Account& account) {
+  return setgroups(0, nullptr) == 0 && setgid(account.gid) == 0 && setuid(account.uid) == 0;
+}
+
+// Runs between fork() and exec, so it allocates nothing. The session of its own keeps Ctrl-C from
+// the child, which is stopped in good order instead.
+bool prepare_child(const Launch& launch, int input, int output, pid_t parent) {
+  const bool ready = setsid() >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
+                     dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
+                     chdir("/") == 0 && (!launch.account || become(*launch.account));
+  // A change of user clears the death signal, so that comes last.
+  return ready && (launch.survives_a_kill ||
+                   (prctl(PR_SET_PDEATHSIG, launch.stop_signal) == 0 && getppid() == parent));
+}
+
+}  // namespace
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<Path> programs_named(std::string_view name) {
+  const std::string folders = environment_variable("PATH");
+  std::vector<Path> found;
+  for (const std::string_view folder : sim::split(folders, ":")) {
+    const Path path = Path(folder) / name;
+    if (!folder.empty() && access(path.c_str(), X_OK) == 0 && is_regular_file(path)) {
+      found.push_back(absolute(path));
+    }
+  }
+  return found;
+}
+
+FileDescriptor::FileDescriptor(int number, const std::string& purpose) : number_(number) {
+  if (number < 0) system_failure(purpose);
+}
+
+Child::Child(const Launch& launch)
+    : output_(memfd_create("output", MFD_CLOEXEC), "keep a program's output"),
+      stop_signal_(launch.stop_signal) {
+  // Unlike a pipe, a socket can be written without the risk of SIGPIPE.
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  const FileDescriptor its_input(ends[0], "make a program's input");
+  input_.emplace(ends[1], "make a program's input");
+
+  std::vector<std::string> words = launch.words;
+  std::vector<std::string> variables = child_environment();
+  const std::vector<char*> argv = pointers_to(words);
+  const std::vector<char*> envp = pointers_to(variables);
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) system_failure("start " + words.front());
+  if (pid_ > 0) return;
+  if (prepare_child(launch, its_input.number(), output_.number(), parent)) {
+    execve(argv.front(), argv.data(), envp.data());
+  }
+  perror(argv.front());
+  _exit(kCannotRun);
+}
+
+Child::~Child() {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeToStop;
+  // A child that has only just been forked has no group yet, so the signal is sent until it has.
+  bool signalled = false;
+  while (!has_exited()) {
+    if (!signalled) signalled = kill(-pid_, stop_signal_) == 0;
+    if (std::chrono::steady_clock::now() > deadline) kill(-pid_, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+void Child::send(std::string_view text) const {
+  // If the child has gone, its status and output say why.
+  ::send(input_->number(), text.data(), text.size(), MSG_NOSIGNAL);
+}
+
+void Child::end_input() const { shutdown(input_->number(), SHUT_WR); }
+
+bool Child::has_exited() {
+  int status = 0;
+  if (!status_ && waitpid(pid_, &status, WNOHANG) != 0) status_ = status;
+  return status_.has_value();
+}
+
+std::string Child::output() const {
+  std::string text;
+  std::array<char, 4096> block{};
+  for (;;) {
+    const ssize_t count =
+        pread(output_.number(), block.data(), block.size(), static_cast<off_t>(text.size()));
+    if (count <= 0) return text;
+    text.append(block.data(), static_cast<std::size_t>(count));
+  }
+}
+
+void Child::fail(std::string_view what) const {
+  const std::string text = output();
+  const std::vector<std::string_view> lines = sim::split(sim::trim(text), "\n");
+  std::string message = fmt::format("{}:", what);
+  for (std::size_t i = lines.size() - std::min(lines.size(), kLinesQuoted); i < lines.size(); ++i) {
+    message += fmt::format("\n  {}", lines[i]);
+  }
+  throw sim::InputError(message);
+}
+
+std::string Child::run(const Launch& launch, std::string_view input) {
+  Child child(launch);
+  child.send(input);
+  child.end_input();
+  wait_until(launch.words.front(), [&] { return child.has_exited(); });
+  if (child.status_ != 0) child.fail(launch.words.front() + " failed");
+  return child.output();
+}
+
+}  // namespace walsim::real_server

@@ -1,0 +1,69 @@
+// A running server in a workspace, and sessions on it through libpq.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "real/host/workspace.hpp"
+
+struct pg_conn;
+
+namespace walsim::real_server {
+
+// Listens on a socket in the workspace only. It ends with an immediate shutdown.
+class Postmaster : sim::Pinned {
+ public:
+  // Each setting is NAME=VALUE. Returns once the server accepts connections.
+  Postmaster(const Workspace& its_workspace, const std::vector<std::string>& settings);
+  ~Postmaster();
+
+  // Stops one of this server's processes until the server ends, at a moment when it waits for its
+  // latch and so holds no lock.
+  void suspend(const std::string& backend_type, const std::string& wait_event);
+
+  // For libpq and the client programs.
+  [[nodiscard]] std::string connection_string() const;
+
+  const Workspace& workspace;
+
+ private:
+  Child process_;
+  std::vector<pid_t> suspended_;
+};
+
+struct Row {
+  [[nodiscard]] bool has(const std::string& column) const { return values.contains(column); }
+  [[nodiscard]] const std::string& text(const std::string& column) const {
+    return values.at(column);
+  }
+  [[nodiscard]] std::uint64_t number(const std::string& column) const {
+    return std::stoull(text(column));
+  }
+
+  std::map<std::string, std::string> values;  // nulls are left out
+};
+
+// A failed statement throws an InputError with the server's message.
+class Connection {
+ public:
+  explicit Connection(const Postmaster& server);
+
+  std::vector<Row> query(const std::string& sql);
+
+  // The same in two halves, for a statement that blocks.
+  void send(const std::string& sql);
+  std::vector<Row> receive();
+
+  [[nodiscard]] pid_t backend_pid() const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+};
+
+}  // namespace walsim::real_server

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/systems/script.hpp"
+#include "real/host/postmaster.hpp"
+
+namespace walsim::real_server {
+
+inline constexpr model::Geometry kGeometry{model::Size{1} << 20U};
+
+// Performs the operations in one backend, and takes down what the server and its files then show.
+model::ScriptResult run_session(const Postmaster& server, const model::Script& script);
+
+}  // namespace walsim::real_server

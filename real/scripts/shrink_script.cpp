@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "real/scripts/generate.hpp"
+#include "real/scripts/script_server.hpp"
+
+namespace walsim::real_server {
+namespace {
+
+using model::Script;
+using model::ScriptOp;
+using model::Size;
+
+bool can_run(const Script& script) {
+  try {
+    check_runnable(script);
+    model::run_script(script);
+    return true;
+  } catch (const sim::InputError&) {
+    return false;
+  }
+}
+
+// Later operations keep to their records, as far as those remain.
+Script without(Script script, std::size_t first, std::size_t count) {
+  const model::ScriptResult result = model::run_script(script);
+  std::vector<Size> gone;
+  for (std::size_t i = first; i < first + count; ++i) {
+    for (const model::LoggedRecord& record : result.ops[i].records) gone.push_back(record.k);
+  }
+  const auto start = script.ops.begin() + static_cast<std::ptrdiff_t>(first);
+  script.ops.erase(start, start + static_cast<std::ptrdiff_t>(count));
+  for (ScriptOp& op : script.ops) {
+    if (op.kind != ScriptOp::Kind::begin) continue;
+    op.amount -=
+        static_cast<Size>(std::upper_bound(gone.begin(), gone.end(), op.amount) - gone.begin());
+  }
+  return script;
+}
+
+// Smallest first. Few, since each costs a start of the server.
+std::vector<Size> smaller_amounts(const ScriptOp& op) {
+  std::vector<Size> amounts{1, op.amount / 2};
+  if (op.kind == ScriptOp::Kind::insert) {
+    amounts = {kShortestMessage, op.amount % model::XLOG_BLCKSZ, op.amount / 2};
+  }
+  std::erase_if(amounts, [&](Size amount) { return amount == 0 || amount >= op.amount; });
+  return amounts;
+}
+
+struct Shrinker {
+  bool attempt(const Script& candidate) {
+    if (!can_run(candidate) || !fails(candidate)) return false;
+    best = candidate;
+    progressed = true;
+    return true;
+  }
+
+  void drop_operations(std::size_t count) {
+    for (std::size_t end = best.ops.size(); end >= count; end -= count) {
+      attempt(without(best, end - count, count));
+    }
+  }
+
+  void lower_amounts() {
+    for (std::size_t i = 0; i < best.ops.size(); ++i) {
+      for (const Size amount : smaller_amounts(best.ops[i])) {
+        Script candidate = best;
+        candidate.ops[i].amount = amount;
+        if (attempt(candidate)) break;
+      }
+    }
+  }
+
+  Script best;
+  sim::FunctionRef<bool(const Script&)> fails;
+  bool progressed = true;
+};
+
+}  // namespace
+
+Script shrink_script(Script script, sim::FunctionRef<bool(const Script&)> fails) {
+  Shrinker shrinker{std::move(script), fails};
+  for (std::size_t count = shrinker.best.ops.size() / 2; count > 1; count /= 2) {
+    shrinker.drop_operations(count);
+  }
+  while (std::exchange(shrinker.progressed, false)) {
+    shrinker.drop_operations(1);
+    shrinker.lower_amounts();
+  }
+  return shrinker.best;
+}
+
+}  // namespace walsim::real_server

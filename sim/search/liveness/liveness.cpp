@@ -1,0 +1,273 @@
+#include "sim/search/liveness/liveness.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/base/errors.hpp"
+#include "sim/base/text.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/run/judge.hpp"
+#include "sim/search/liveness/direct.hpp"
+#include "sim/search/liveness/state_graph.hpp"
+#include "sim/search/proof/merges.hpp"
+
+namespace walsim::sim {
+namespace {
+
+using Situation = StateGraph::Situation;
+
+// Empty if the system has no liveness property.
+std::string liveness_properties(const Builder& build) {
+  System system;
+  build(system);
+  const Liveness* liveness = system.find<Liveness>();
+  if (liveness == nullptr) return "";
+  std::set<std::string> names{liveness->rest_property};
+  for (const Obligation& obligation : liveness->obligations) names.insert(obligation.property);
+  names.erase("");
+  return join({names.begin(), names.end()}, ", ");
+}
+
+std::vector<const Cell<Tickets>*> cells_of(const Liveness& liveness) {
+  std::vector<const Cell<Tickets>*> cells;
+  const auto add = [&](const Cell<Tickets>* cell) {
+    if (std::ranges::count(cells, cell) == 0) cells.push_back(cell);
+  };
+  for (const Obligation& obligation : liveness.obligations) {
+    add(obligation.open);
+    for (const Helper& helper : obligation.helpers) add(helper.serving);
+  }
+  return cells;
+}
+
+State state_after(StateSpace& space, const Schedule& prefix) {
+  State state = space.initial();
+  for (const Move& move : prefix) space.take(state, move);
+  return state;
+}
+
+class Analysis {
+ public:
+  Analysis(const Builder& build, const SearchOptions& options, Budget& budget)
+      : build_(build),
+        prefix_(options.prefix),
+        budget_(budget),
+        automata_(build),
+        liveness_(*automata_.system().find<Liveness>()),
+        space_(automata_, budget),
+        states_(space_, budget, state_after(space_, prefix_), cells_of(liveness_)),
+        paths_(states_.graph(), budget) {}
+
+  // Adds a violation or the bounds to `result`.
+  void run(SearchResult& result) {
+    budget_.enter("looking for loops and longest paths");
+    const std::optional<Lasso> restless = find_restless_loop();
+    for (const Obligation& obligation : liveness_.obligations) {
+      for (const Ticket ticket : tickets_of(obligation)) {
+        if (const auto run = examine(obligation, ticket, restless.has_value())) {
+          return report(*run, obligation.property, result);
+        }
+      }
+    }
+    if (restless && !liveness_.rest_property.empty()) {
+      return report(*restless, liveness_.rest_property, result);
+    }
+    budget_.enter("proving the merges");
+    // The first search has mostly had the same doubts, in the same words or nearly.
+    std::vector<std::string> doubts = audit_merges(automata_, budget_);
+    if (!result.doubts || result.doubts->empty()) result.doubts = std::move(doubts);
+    for (const WorstCase& worst : worst_cases_) confirm_worst_case(build_, worst);
+    std::erase_if(worst_cases_, [](const WorstCase& worst) { return worst.steps == 0; });
+    result.worst_cases = worst_cases_;
+  }
+
+ private:
+  // A fair loop without a timeout. If there is none at all, no region needs searching for one.
+  [[nodiscard]] std::optional<Lasso> find_restless_loop() const {
+    const auto is_bounded = [](const Obligation& each) {
+      return each.deadline == Deadline::bounded;
+    };
+    if (liveness_.rest_property.empty() &&
+        std::ranges::none_of(liveness_.obligations, is_bounded)) {
+      return std::nullopt;
+    }
+    return paths_.fair_loop({std::vector<bool>(states_.graph().size(), true), false});
+  }
+
+  [[nodiscard]] std::set<Ticket> tickets_of(const Obligation& obligation) const {
+    std::set<Ticket> tickets;
+    for (Situation situation = 0; situation < states_.situation_count(); ++situation) {
+      const Tickets open = states_.value_in(situation, *obligation.open);
+      if (!open.empty()) tickets.insert(open.upto);
+    }
+    return tickets;
+  }
+
+  [[nodiscard]] std::vector<bool> situations_with(Ticket ticket, const Cell<Tickets>& cell) const {
+    std::vector<bool> holds(states_.situation_count());
+    for (Situation situation = 0; situation < holds.size(); ++situation) {
+      holds[situation] = states_.value_in(situation, cell).contains(ticket);
+    }
+    return holds;
+  }
+
+  [[nodiscard]] Region region_of(const Obligation& obligation, Ticket ticket) const {
+    const std::vector<bool> open = situations_with(ticket, *obligation.open);
+    Region region{std::vector<bool>(states_.graph().size())};
+    for (Vertex vertex = 0; vertex < region.inside.size(); ++vertex) {
+      region.inside[vertex] = open[states_.situation_of(vertex)];
+    }
+    return region;
+  }
+
+  // A run that violates the obligation. It has no loop if its end is enough to show that.
+  std::optional<Lasso> examine(const Obligation& obligation, Ticket ticket, bool can_be_restless) {
+    const bool bounded = obligation.deadline == Deadline::bounded;
+    Region region = region_of(obligation, ticket);
+    region.with_timeouts = !bounded;
+    if (auto walk = paths_.dead_end(region)) return Lasso{std::move(*walk), {}};
+    if (!bounded) return paths_.fair_loop(region);
+    if (can_be_restless) {
+      if (auto lasso = paths_.fair_loop(region)) return lasso;
+    }
+    region.with_timeouts = true;
+    return measure(obligation, ticket, region);
+  }
+
+  std::optional<Lasso> measure(const Obligation& obligation, Ticket ticket, const Region& region) {
+    std::vector<std::uint64_t> counted(states_.situation_count(),
+                                       std::uint64_t{1} << index(obligation.debtor));
+    for (const Helper& helper : obligation.helpers) {
+      const std::vector<bool> serving = situations_with(ticket, *helper.serving);
+      for (Situation situation = 0; situation < counted.size(); ++situation) {
+        if (serving[situation]) counted[situation] |= std::uint64_t{1} << index(helper.process);
+      }
+    }
+    const auto counts = [&](Vertex from, const Arc& arc) {
+      return (counted[states_.situation_of(from)] >> arc.process & 1U) != 0;
+    };
+
+    WorstCase& worst = worst_case_of(obligation.property);
+    const auto needed = static_cast<std::uint32_t>(
+        obligation.limit == 0 ? worst.steps : std::min(worst.steps, obligation.limit));
+    auto [stay, unbounded] = paths_.longest_stay(region, counts, needed + 1);
+    if (unbounded) return unbounded;
+    if (obligation.limit != 0 && stay.weight > obligation.limit) return Lasso{stay.walk, {}};
+    if (stay.weight > worst.steps) {
+      worst = {obligation.property, stay.weight, schedule_along(stay.walk)};
+    }
+    return std::nullopt;
+  }
+
+  WorstCase& worst_case_of(const std::string& property) {
+    const auto found = std::ranges::find(worst_cases_, property, &WorstCase::property);
+    return found != worst_cases_.end() ? *found : worst_cases_.emplace_back(WorstCase{property});
+  }
+
+  [[nodiscard]] Schedule schedule_along(const Walk& walk) const {
+    Schedule schedule = prefix_;
+    for (Move& move : states_.schedule_along(walk)) schedule.push_back(std::move(move));
+    return schedule;
+  }
+
+  void report(const Lasso& lasso, const std::string& property, SearchResult& result) const {
+    Walk walk = lasso.prefix;
+    walk.insert(walk.end(), lasso.loop.begin(), lasso.loop.end());
+    Witness witness{schedule_along(walk)};
+    if (!lasso.loop.empty()) witness.loop_start = prefix_.size() + lasso.prefix.size();
+    const Overtime overtime;
+    result.violation = confirm_witness(build_, witness);
+    if (!result.violation) {
+      throw ModelError(property + " is violated on the automata, but not by the real processes");
+    }
+    result.outcome = Outcome::violated;
+    result.schedule = std::move(witness.schedule);
+    result.loop_start = witness.loop_start;
+    result.goals_missed.clear();
+  }
+
+  const Builder& build_;
+  const Schedule& prefix_;
+  Budget& budget_;
+  Automata automata_;
+  const Liveness& liveness_;
+  StateSpace space_;
+  StateGraph states_;
+  Paths paths_;
+  std::vector<WorstCase> worst_cases_;
+};
+
+// A run that violates a safety property may use up a bound's limit on the way.
+void prefer_earlier_breach(const Builder& build, SearchResult& result) {
+  Witness witness{result.schedule};
+  const Overtime overtime;
+  std::optional<Violation> first;
+  why_cut_short([&] { first = confirm_witness(build, witness); });
+  if (!first || first->property == result.violation->property) return;
+  result.violation = first;
+  result.schedule = std::move(witness.schedule);
+  result.shortest = false;
+}
+
+// The steps that a ticket has already cost would be missing from its bound.
+void refuse_start_within_bound(const Builder& build, const Schedule& prefix) {
+  System system;
+  build(system);
+  Execution run(system);
+  run.start();
+  for (const Move& move : prefix) run.step(move);
+  for (const Debt& debt : run.judge()->debts()) {
+    if (debt.obligation->deadline != Deadline::bounded || debt.steps == 0) continue;
+    throw InputError(fmt::format(
+        "{} cannot be searched from here: {} has yet to {}, and the steps so far would not count",
+        debt.obligation->property, system.name(debt.obligation->debtor),
+        debt.obligation->deed(debt.ticket)));
+  }
+}
+
+}  // namespace
+
+SearchResult search_with_liveness(const Builder& build, const SearchOptions& options,
+                                  SafetySearch safety) {
+  const std::string properties = liveness_properties(build);
+  if (properties.empty()) return safety(build, options);
+  if (options.max_preemptions) {
+    throw InputError(fmt::format(
+        "a bound on preemptions is unsound for {}: a fair loop of several processes has no end of "
+        "preemptions, and a longest path may need any number. Drop the bound, or check only other "
+        "properties",
+        properties));
+  }
+
+  Budget budget(options);
+  const Builder without_liveness = [&](System& system) {
+    build(system);
+    Liveness::of(system) = {};
+  };
+  SearchResult result = safety(without_liveness, options);
+  if (result.outcome == Outcome::violated) prefer_earlier_breach(build, result);
+  if (result.outcome != Outcome::holds) return result;
+  if (!options.prefix.empty()) refuse_start_within_bound(build, options.prefix);
+
+  const std::string why = why_cut_short([&] {
+    malloc_trim(0);
+    budget.enter("building the graph of states", [&] { return result.states; });
+    budget.make_room(static_cast<std::uint64_t>(std::min<StateCount>(result.states, 1ULL << 50U)) *
+                     StateGraph::kBytesPerState);
+    Analysis(build, options, budget).run(result);
+  });
+  if (!why.empty()) {
+    result.outcome = Outcome::incomplete;
+    result.why_incomplete = fmt::format(
+        "no other property is violated, but judging {} takes a graph of every state, and {}; try "
+        "fewer processes, or check only the other properties",
+        properties, why);
+  }
+  result.memory_bytes = std::max(result.memory_bytes, budget.peak_bytes());
+  return result;
+}
+
+}  // namespace walsim::sim
