@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "model/xlog/walwriter.hpp"
 #include "properties/goal.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 constexpr Size kMostDelays = 3;
 
@@ -23,24 +23,23 @@ double seconds(sim::Duration duration) { return std::chrono::duration<double>(du
 // A timer may run out early in a search, so a long sleep is judged only where it really happens:
 // at rest.
 void count_delay(const WalWriterTimedOut& event, sim::Cell<Ages>& ghost) {
-  const Backend& writer = event.backend;
-  if (event.timeout.duration > writer.config.WalWriterDelay) return;
+  const ServerView& server = event.server;
+  if (event.timeout.duration > server.config.WalWriterDelay) return;
   Ages& ages = ghost.edit();
   ages.pop_back();
-  ages.insert(ages.begin(), writer.XLogCtl.asyncXactLSN.get());
-  const Lsn flushed = writer.XLogCtl.logFlushResult.get();
+  ages.insert(ages.begin(), server.position(Position::async_committed));
+  const Lsn flushed = server.position(Position::flushed);
   std::ranges::replace_if(
       ages, [&](Lsn commit) { return commit <= flushed; }, Lsn{});
 }
 
-void judge_sleep(const WalWriterAtRest& event, Ages ages) {
-  const Backend& writer = event.backend;
-  const sim::Duration delay = writer.config.WalWriterDelay;
-  ages.insert(ages.begin(), writer.XLogCtl.asyncXactLSN.get());
+void judge_sleep(const WalWriterAsleep& event, Ages ages) {
+  const ServerView& server = event.server;
+  const sim::Duration delay = server.config.WalWriterDelay;
+  ages.insert(ages.begin(), server.position(Position::async_committed));
   for (Size delays = ages.size(); delays-- > 0;) {
     const sim::Duration wait = delay * delays + event.timeout.duration;
-    if (ages[delays] <= writer.XLogCtl.logFlushResult.get() || wait <= delay * kMostDelays)
-      continue;
+    if (ages[delays] <= server.position(Position::flushed) || wait <= delay * kMostDelays) continue;
     return sim::fail(
         "async-commit-flushed",
         fmt::format("the asynchronous commit that ends at {} can stay unflushed for {:g} s, until "
@@ -50,18 +49,17 @@ void judge_sleep(const WalWriterAtRest& event, Ages ages) {
   }
 }
 
-void watch_wal_writer(Server& server) {
-  auto& ages = server.ShmemInitStruct<sim::Cell<Ages>>(
-      server.system, ghost_name(server, "async_commit_ages"), Ages(kMostDelays));
+void watch_wal_writer(ServerView& server) {
+  auto& ages = ghost_until_crash(server, "async_commit_ages", Ages(kMostDelays));
   on<WalWriterTimedOut>(server, [&ages](const auto& event) { count_delay(event, ages); });
-  on<WalWriterAtRest>(server, [&ages](const auto& event) { judge_sleep(event, ages.get()); });
+  on<WalWriterAsleep>(server, [&ages](const auto& event) { judge_sleep(event, ages.get()); });
   leave_unjudged(server.system, "async-commit-flushed", "the time that writes and fsyncs take");
 }
 
 bool watch_commits(sim::System& system) {
   bool watched = false;
-  for (Server* server : servers_of(system)) {
-    if (server->walwriterProc == nullptr) continue;
+  for (ServerView* server : servers_of(system)) {
+    if (!server->has(BackendType::wal_writer)) continue;
     watch_wal_writer(*server);
     watched = true;
   }
@@ -76,13 +74,13 @@ const sim::Register<sim::Property> async_commit_properties{
 const sim::Register<sim::Goal> async_commit_goals{
     {"walwriter-hibernated", "The WAL writer took its long sleep",
      reached_when<WalWriterTimedOut>([](const WalWriterTimedOut& event) {
-       return event.timeout.duration > event.backend.config.WalWriterDelay;
+       return event.timeout.duration > event.server.config.WalWriterDelay;
      })},
     {"walwriter-flushed", "The WAL writer published a flush",
      reached_when<PositionPublished>([](const PositionPublished& event) {
-       const Backend& writer = event.backend;
-       return &writer.proc == writer.server.walwriterProc &&
-              writer.XLogCtl.logFlushResult.get() > writer.server.start_lsn;
+       const ServerView& server = event.server;
+       return event.process.type == BackendType::wal_writer &&
+              server.position(Position::flushed) > server.start_lsn;
      })},
 };
 

@@ -3,35 +3,37 @@
 
 #include <fmt/core.h>
 
-#include "model/buffer/events.hpp"
+#include "properties/on_server.hpp"
 #include "sim/config/experiment.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 template <class Watch>
 auto on_buffers(Watch watch) {
   return [watch](sim::System& system, auto... goal) {
-    auto* pool = system.find<BufferPool>();
-    if (pool != nullptr) watch(system, *pool, goal...);
-    return pool != nullptr;
+    const auto servers = servers_of(system);
+    if (servers.empty() || servers.front()->buffers == 0) return false;
+    watch(system, *servers.front(), goal...);
+    return true;
   };
 }
 
-void watch_checksums(sim::System& system, BufferPool& pool) {
+void watch_checksums(sim::System& system, const ServerView& server) {
   system.on<DataPageWritten>([](const DataPageWritten& event) {
     if (!event.has_checksum || event.page.pd_checksum == pg_checksum_page(event.page)) return;
     sim::fail("checksum-valid", fmt::format("{} is on disk with a wrong checksum: {}",
                                             event.buffer.name, verification_failure(event.page)));
   });
-  system.on<PageImageLogged>([&pool](const PageImageLogged& event) {
+  system.on<PageImageLogged>([&server](const PageImageLogged& event) {
     if (event.checksummed == pg_checksum_page(event.image)) return;
     sim::fail("checksum-valid",
               fmt::format("the image of {} in WAL does not match its CRC: incorrect resource "
                           "manager data checksum in record at {}",
-                          event.buffer.name, pool.server.config.lsn_text(event.start)));
+                          event.buffer.name, server.config.lsn_text(event.start)));
   });
 }
 
@@ -44,15 +46,15 @@ struct Records {
   [[nodiscard]] auto fields() const { return std::tie(deletion, commit); }
 };
 
-void watch_wal_before_data(sim::System& system, BufferPool& pool) {
-  auto& ghosts = system.make<sim::CellArray<Records>>(system, "ghost.records", pool.pg_xact.size());
+void watch_wal_before_data(sim::System& system, const ServerView& server) {
+  auto& ghosts = system.make<sim::CellArray<Records>>(system, "ghost.records", server.transactions);
   const auto of = [&ghosts](TransactionId xid) -> auto& {
     return ghosts[static_cast<Size>(xid) - 1];
   };
   system.on<DeleteLogged>([of](const DeleteLogged& e) { of(e.xid).edit().deletion = e.end; });
   system.on<CommitLogged>([of](const CommitLogged& e) { of(e.xid).edit().commit = e.end; });
-  system.on<DataPageWritten>([of, &pool](const DataPageWritten& event) {
-    const Lsn flushed = pool.server.XLogCtl.logFlushResult.get();
+  system.on<DataPageWritten>([of, &server](const DataPageWritten& event) {
+    const Lsn flushed = server.position(Position::flushed);
     const auto require = [&](Lsn end, std::string_view what, std::string_view record) {
       if (end.valid() && end <= flushed) return;
       sim::fail("wal-before-data",
@@ -73,19 +75,22 @@ void watch_wal_before_data(sim::System& system, BufferPool& pool) {
   });
 }
 
+bool are_compatible(const LockCounts& holders) {
+  if (holders.exclusive == 0) return holders.share_exclusive <= 1;
+  return holders.exclusive == 1 && holders.share + holders.share_exclusive == 0;
+}
+
 // Counts the holders for itself, and never looks at the lock's own state.
-void watch_lock_modes(sim::System& system, BufferPool& pool) {
-  auto& ghosts =
-      system.make<sim::CellArray<LockCounts>>(system, "ghost.holders", pool.buffers.size());
+void watch_lock_modes(sim::System& system, const ServerView& server) {
+  auto& ghosts = system.make<sim::CellArray<LockCounts>>(system, "ghost.holders", server.buffers);
   system.on<ContentLockChanged>([&ghosts](const ContentLockChanged& event) {
     LockCounts& holders = ghosts[event.buffer.buf_id].edit();
     if (event.from != BufferLockMode::unlock) --holders[event.from];
     if (event.to != BufferLockMode::unlock) ++holders[event.to];
-    const bool alone = holders.exclusive == 1 && holders.share + holders.share_exclusive == 0;
-    if (alone || (holders.exclusive == 0 && holders.share_exclusive <= 1)) return;
+    if (are_compatible(holders)) return;
     sim::fail(
         "lock-modes-exclude",
-        fmt::format("{} gets the {} lock on {}, whose holders are then {}", event.backend.proc.name,
+        fmt::format("{} gets the {} lock on {}, whose holders are then {}", event.process.name,
                     to_string(event.to), event.buffer.name, to_string(holders)));
   });
 }
@@ -103,11 +108,12 @@ const sim::Register<sim::Property> buffer_properties{
 
 template <class Event, class Condition>
 auto reached_in_pool_when(Condition condition) {
-  return on_buffers([condition](sim::System& system, BufferPool& /*pool*/, sim::GoalId goal) {
-    system.on<Event>([condition, goal](const Event& event) {
-      if (condition(event)) sim::reach(goal);
-    });
-  });
+  return on_buffers(
+      [condition](sim::System& system, const ServerView& /*server*/, sim::GoalId goal) {
+        system.on<Event>([condition, goal](const Event& event) {
+          if (condition(event)) sim::reach(goal);
+        });
+      });
 }
 
 constexpr auto kAlways = [](const auto& /*event*/) { return true; };
@@ -122,7 +128,7 @@ bool hints_a_commit(const DataPageWritten& event) {
 }
 
 bool meets_write(const ContentLockChanged& event) {
-  return event.to == BufferLockMode::share && event.buffer.state.get().BM_IO_IN_PROGRESS;
+  return event.to == BufferLockMode::share && event.during_io;
 }
 
 const sim::Register<sim::Goal> buffer_goals{
@@ -147,12 +153,14 @@ const sim::Register<sim::Goal> buffer_goals{
 }  // namespace
 
 void watch_lock_sleepers(sim::System& system) {
-  system.on<ContentLockAwaitedAtRest>([](const ContentLockAwaitedAtRest& event) {
-    if (!event.is_free) return;
+  system.on<ContentLockWaiterAsleep>([](const ContentLockWaiterAsleep& event) {
+    LockCounts holders = event.holders;
+    ++holders[event.mode];
+    if (!are_compatible(holders)) return;
     sim::fail("no-lost-wakeup",
               fmt::format("{} sleeps although it could have the {} lock on {}, and no wakeup is on "
                           "its way",
-                          event.backend.proc.name, to_string(event.mode), event.buffer.name));
+                          event.process.name, to_string(event.mode), event.buffer.name));
   });
 }
 

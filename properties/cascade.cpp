@@ -2,32 +2,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "model/ipc/events.hpp"
-#include "model/replication/wakeup.hpp"
-#include "model/replication/walsender.hpp"
-#include "model/standby/events.hpp"
 #include "properties/goal.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
-bool is_physical_walsender(const Server& server, const PGPROC& proc) {
-  for (const WalSnd& walsnd : server.WalSndCtl.walsnds) {
-    if (walsnd.proc == &proc) return walsnd.kind == ReplicationKind::physical;
-  }
-  return false;
-}
-
-bool cascades_physically(const Server& server) {
-  return is_standby(server) &&
-         std::ranges::count(server.WalSndCtl.walsnds, ReplicationKind::physical, &WalSnd::kind) > 0;
+bool cascades_physically(const ServerView& server) {
+  return is_standby(server) && server.has(BackendType::physical_sender);
 }
 
 // Every record is news to a logical walsender. A physical one could send it once it was received.
-void watch_needless_wakeups(Server& server) {
+void watch_needless_wakeups(ServerView& server) {
   if (!is_standby(server)) return;
   sim::System& system = server.system;
   auto& no_news = system.make<sim::Cell<bool>>(system, "ghost.no news for physical walsenders");
@@ -39,8 +28,8 @@ void watch_needless_wakeups(Server& server) {
   });
   system.on<TimeLineEnded>([&](const TimeLineEnded& /*end*/) { no_news.set(false); });
   system.on<WakeupSent>([&](const WakeupSent& wakeup) {
-    if (&wakeup.backend.proc != server.startupProc) return;
-    if (!is_physical_walsender(server, wakeup.target) || !no_news.get()) return;
+    if (&wakeup.server != &server || wakeup.process.type != BackendType::startup) return;
+    if (wakeup.target.type != BackendType::physical_sender || !no_news.get()) return;
     sim::fail("no-needless-wakeup",
               fmt::format("replay wakes {} for nothing: it is physical, and could send that record "
                           "as soon as it was received",
@@ -56,18 +45,14 @@ const sim::Register<sim::Property> cascade_properties{
 };
 
 bool reads_old_timeline(const WalWanted& want) {
-  const Standby* standby = want.backend.server.standby;
-  if (standby == nullptr) return false;
-  const Lsn switchpoint = standby->history_file.get().switchpoint;
-  const Geometry& geometry = want.backend.geometry;
-  return standby->XLogRecoveryCtl.recovery_done.get() &&
-         geometry.XLByteToSeg(want.start) < geometry.XLByteToSeg(switchpoint);
+  const Geometry& geometry = want.server.config.geometry;
+  return geometry.XLByteToSeg(want.start) <
+             geometry.XLByteToSeg(want.server.history().switchpoint) &&
+         !want.server.in_recovery();
 }
 
 bool reads_new_timeline(const WalWanted& want) {
-  const Standby* standby = want.backend.server.standby;
-  if (standby == nullptr) return false;
-  const Lsn switchpoint = standby->history_file.get().switchpoint;
+  const Lsn switchpoint = want.server.history().switchpoint;
   return switchpoint.valid() && want.start + want.count > switchpoint;
 }
 

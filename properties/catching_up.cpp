@@ -2,29 +2,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "model/ipc/events.hpp"
-#include "model/recovery/postmaster.hpp"
-#include "model/replication/wakeup.hpp"
-#include "model/replication/walsender.hpp"
-#include "model/server/elog.hpp"
-#include "model/standby/events.hpp"
-#include "model/standby/scripted_primary.hpp"
 #include "properties/goal.hpp"
 #include "properties/inserted_wal.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 constexpr std::string_view kCatchesUp = "standby-catches-up";
 
 // All is at rest, and the primary has nothing left to send or to tell.
-void require_replay(const Standby& standby, const InsertedWal& log, Lsn primary_flush) {
-  if (!standby.wrconn.is_streaming()) return;
+void require_replay(const ServerView& standby, const InsertedWal& log, Lsn primary_flush) {
+  if (!standby.is_streaming()) return;
   const XLogRecord* flushed = log.last_record_before(primary_flush);
-  const Lsn replayed = standby.XLogRecoveryCtl.lastReplayedEndRecPtr.get().lsn;
+  const Lsn replayed = standby.replayed().lsn;
   if (flushed == nullptr || flushed->inserted_at < replayed) return;
   sim::fail(kCatchesUp,
             fmt::format("the primary has flushed the {} and has nothing more to send, but the "
@@ -46,7 +40,7 @@ struct Refusals {
 constexpr std::uint8_t kRefusalsForGood = 2;
 
 // All is at rest, and the standby is going to ask again.
-void require_an_answer(const Server& primary, const Refusals& refusals) {
+void require_an_answer(const ServerView& primary, const Refusals& refusals) {
   if (refusals.count == 0) return;
   if (refusals.removed) {
     if (refusals.count < kRefusalsForGood) return;
@@ -55,68 +49,69 @@ void require_an_answer(const Server& primary, const Refusals& refusals) {
                                              to_string(refusals.lsn)));
   }
   // WAL that is inserted will be flushed. Beyond it, the standby has WAL that the primary has lost.
-  const Lsn end =
-      primary.config.geometry.XLogBytePosToEndRecPtr(primary.XLogCtl.Insert.get().CurrBytePos);
+  const Lsn end = primary.position(Position::reserved);
   if (refusals.lsn <= end) return;
   sim::fail(kCatchesUp, fmt::format("the standby is refused for ever: it asks for the WAL from {}, "
                                     "but the primary's ends at {}",
                                     to_string(refusals.lsn), to_string(end)));
 }
 
-void watch_refused_requests(const Server& primary, const Standby& standby) {
-  auto& refusals = primary.system.make<sim::Cell<Refusals>>(primary.system, "ghost.refusals");
+void watch_refused_requests(const ServerView& primary, const ServerView& standby) {
+  auto& refusals = ghost<Refusals>(primary, "refusals");
   on<ErrorRaised>(primary, [&](const ErrorRaised& raised) {
-    if (&raised.backend.proc != standby.walsenderProc) return;
-    const bool removed = raised.error.cause == Cause::unreadable_wal && standby.has_slot;
+    if (&raised.process != standby.standby_role->walsender) return;
+    const bool removed =
+        raised.error.cause == Cause::unreadable_wal && standby.standby_role->walsender->has_slot;
     if (!removed && raised.error.cause != Cause::unflushed_wal) return;
     const auto count = std::min<std::uint8_t>(refusals.get().count + 1, kRefusalsForGood);
     refusals.set({raised.error.lsn, removed, count});
   });
   const auto forget = [&](const auto& event) {
-    if (&event.backend.proc == standby.walsenderProc && refusals.get().count > 0) refusals.set({});
+    if (&event.process == standby.standby_role->walsender && refusals.get().count > 0)
+      refusals.set({});
   };
   on<WalSent>(primary, forget);
   on<WalSenderCaughtUp>(primary, forget);
-  on<StartupAwaitsRetry>(standby.server, [&](const StartupAwaitsRetry& /*wait*/) {
+  on<StartupAwaitsRetry>(standby, [&](const StartupAwaitsRetry& /*wait*/) {
     require_an_answer(primary, refusals.get());
   });
 }
 
-void watch_primary(Server& primary, const Standby& standby) {
+void watch_primary(ServerView& primary, const ServerView& standby) {
   const InsertedWal& log = InsertedWal::of(primary.system);
-  on<AsleepAtRest<Lsn>>(primary, [&](const AsleepAtRest<Lsn>& sleeper) {
+  on<WalSenderAsleep>(primary, [&](const WalSenderAsleep& sleeper) {
     // A walsender that has missed a wakeup is judged once its timeout has made up for that.
-    if (&sleeper.backend.proc != standby.walsenderProc || sleeper.available >= sleeper.wanted)
-      return;
-    require_replay(standby, log, primary.XLogCtl.logFlushResult.get());
+    if (&sleeper.process != standby.standby_role->walsender || has_news(sleeper)) return;
+    require_replay(standby, log, primary.position(Position::flushed));
   });
   watch_refused_requests(primary, standby);
 
-  if (!standby.has_slot && (primary.checkpointerProc != nullptr || can_crash(primary))) {
+  if (!standby.standby_role->walsender->has_slot &&
+      (primary.has(BackendType::checkpointer) || can_crash(primary))) {
     leave_unjudged(primary.system, kCatchesUp,
                    "a standby without a slot whose WAL a checkpoint has removed");
   }
-  if (can_crash(primary) && !primary.postmaster->plan.resume) {
+  if (can_crash(primary) && !primary.crash_plan->resume) {
     leave_unjudged(primary.system, kCatchesUp, "what follows the primary's crash");
   }
 }
 
 bool watch_catching_up(sim::System& system) {
-  const Standby* standby = system.find<Standby>();
+  const ServerView* standby = standby_of(system);
   if (standby == nullptr) return false;
   system.on<StreamedWalInvalid>([](const StreamedWalInvalid& invalid) {
     sim::fail(kCatchesUp, "the standby cannot use the WAL that it was sent: " + invalid.message);
   });
-  if (standby->config.promotion != Promotion::never) {
+  if (may_be_promoted(*standby)) {
     leave_unjudged(system, kCatchesUp, "what follows a request to promote");
   }
-  if (const auto* script = system.find<ScriptedPrimary>()) {
-    const InsertedWal& log = InsertedWal::of(system);
-    system.on<ScriptAwaitsRequest>([standby, script, &log](const ScriptAwaitsRequest& /*wait*/) {
-      require_replay(*standby, log, script->end());
-    });
+  if (has_real_primary(*standby)) {
+    watch_primary(*standby->standby_role->primary, *standby);
   } else {
-    watch_primary(*servers_of(system).front(), *standby);
+    const InsertedWal& log = InsertedWal::of(system);
+    system.on<ScriptAwaitsRequest>([standby, &log](const ScriptAwaitsRequest& wait) {
+      require_replay(*standby, log, wait.end);
+    });
   }
   return true;
 }
@@ -129,9 +124,8 @@ const sim::Register<sim::Property> catching_up_properties{
 
 const sim::Register<sim::Goal> catching_up_goals{
     {"reader-overtaken", "A reader was told that its WAL segment has already been removed",
-     reached_when<ErrorRaised>([](const ErrorRaised& raised) {
-       return raised.error.message.ends_with("has already been removed");
-     })},
+     reached_when<ErrorRaised>(
+         [](const ErrorRaised& raised) { return raised.error.segment_removed; })},
 };
 
 }  // namespace

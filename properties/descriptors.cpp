@@ -1,38 +1,37 @@
 // Properties of file descriptors.
 #include <fmt/core.h>
 
-#include "model/standby/events.hpp"
 #include "properties/on_server.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 // Reading the wrong file can succeed by accident, so this does not wait for a bad page.
-void require_right_file(const Backend& reader, const WalFile& file, Lsn start) {
-  const SegNo wanted = reader.geometry.XLByteToSeg(start);
-  if (reader.geometry.XLogFromFileName(file.opened_as) == wanted) return;
+void require_right_file(const Origin& reader, const WalFile& file, Lsn start) {
+  const Geometry& geometry = reader.server.config.geometry;
+  const SegNo wanted = geometry.XLByteToSeg(start);
+  if (geometry.XLogFromFileName(file.opened_as) == wanted) return;
   sim::fail("no-stale-fd",
             fmt::format("{} reads {}, which is in segment {}, through a descriptor opened on {}",
-                        reader.proc.name, to_string(start), to_string(wanted),
+                        reader.process.name, to_string(start), to_string(wanted),
                         to_string(file.opened_as)));
 }
 
-void watch_stale_descriptors(Server& server) {
-  on<FileRead>(server,
-               [](const auto& read) { require_right_file(read.backend, read.file, read.start); });
-  on<StandbyPageRead>(
-      server, [](const auto& read) { require_right_file(read.backend, read.file, read.page); });
+void watch_stale_descriptors(ServerView& server) {
+  on<FileRead>(server, [](const auto& read) { require_right_file(read, read.file, read.start); });
+  on<StandbyPageRead>(server,
+                      [](const auto& read) { require_right_file(read, read.file, read.page); });
 }
 
-void watch_leaks(Server& server) {
+void watch_leaks(ServerView& server) {
   on<DescriptorsCounted>(server, [](const DescriptorsCounted& count) {
-    const int open = count.backend.open_descriptors.peek();
-    if (open <= count.known) return;
+    if (count.open <= count.known) return;
     sim::fail("no-fd-leak", fmt::format("{} has lost track of {} of its {} open segment files",
-                                        count.backend.proc.name, open - count.known, open));
+                                        count.process.name, count.open - count.known, count.open));
   });
 }
 

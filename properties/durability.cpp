@@ -3,44 +3,37 @@
 
 #include <algorithm>
 
-#include "model/recovery/events.hpp"
-#include "model/standby/events.hpp"
 #include "properties/goal.hpp"
 #include "properties/inserted_wal.hpp"
 #include "properties/on_server.hpp"
 #include "properties/standby.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
-
-template <class T>
-sim::Cell<T>& ghost(Server& server, std::string_view name, T initial = {}) {
-  return server.system.make<sim::Cell<T>>(server.system, ghost_name(server, name),
-                                          std::move(initial));
-}
+using namespace model::fact;
 
 std::string recovery_text(const RedoDone& done) {
   return done.end.valid() ? "recovery ends at " + to_string(done.end) : "recovery cannot begin";
 }
 
 // How far the server holds its WAL of this timeline to be flushed; invalid if it says nothing.
-Lsn flushed_on(const Server& server, TimeLine tli) {
-  if (!is_standby(server) || server.standby->XLogRecoveryCtl.InsertTimeLineID.get() == tli) {
-    return server.XLogCtl.logFlushResult.get();
+Lsn flushed_on(const ServerView& server, TimeLine tli) {
+  if (!is_standby(server) || server.promoted_to() == tli) {
+    return server.position(Position::flushed);
   }
   const TimedPosition received = usable_wal(server);
   return received.tli == tli ? received.lsn : Lsn{};
 }
 
 // A record of which only a part was flushed may be lost.
-void watch_flushed_records(Server& server) {
+void watch_flushed_records(ServerView& server) {
   const InsertedWal& log = InsertedWal::of(server.system);
   auto& last_flushed = ghost<Lsn>(server, "last flushed record");
   on<ServerCrashed>(server, [&](const ServerCrashed& /*crash*/) {
-    const XLogRecord* record = log.last_record_before(server.XLogCtl.logFlushResult.get());
+    const XLogRecord* record = log.last_record_before(server.position(Position::flushed));
     if (record != nullptr) last_flushed.set(record->inserted_at);
   });
   on<RedoDone>(server, [&](const RedoDone& done) {
@@ -55,7 +48,7 @@ void watch_flushed_records(Server& server) {
 
 // A standby's recovery has no end, and would stream again what it has lost, so its files are
 // judged.
-void watch_received_wal(Server& server) {
+void watch_received_wal(ServerView& server) {
   const Lsn start = server.start_lsn.page_start();
   auto& flushed = ghost<WalImage>(server, "flushed before the crash");
   on<ServerCrashed>(server, [&, start](const ServerCrashed& /*crash*/) {
@@ -75,15 +68,15 @@ void watch_received_wal(Server& server) {
   });
 }
 
-void watch_flushed_wal(Server& server) {
+void watch_flushed_wal(ServerView& server) {
   if (can_crash(server)) (is_standby(server) ? watch_received_wal : watch_flushed_records)(server);
 }
 
-bool can_lose_commits(const Server& server) {
-  return is_primary(server) && (can_crash(server) || server.sync_rep != nullptr);
+bool can_lose_commits(const ServerView& server) {
+  return is_primary(server) && (can_crash(server) || server.sync_rep_mode.has_value());
 }
 
-void watch_acknowledged_commits(Server& server) {
+void watch_acknowledged_commits(ServerView& server) {
   if (is_standby(server)) return watch_replicated_commits(server);
   auto& acknowledged = ghost<Lsn>(server, "acknowledged");
   on<CommitAcknowledged>(server, [&](const CommitAcknowledged& commit) {
@@ -95,14 +88,14 @@ void watch_acknowledged_commits(Server& server) {
               fmt::format("{}, but the commit that ends at {} had been acknowledged",
                           recovery_text(done), to_string(acknowledged.get())));
   });
-  if (server.sync_rep != nullptr && !can_crash(server)) {
+  if (server.sync_rep_mode.has_value() && !can_crash(server)) {
     leave_unjudged(server.system, "ack-implies-durable", "a primary that never crashes");
   }
 }
 
-bool replays_wal(const Server& server) { return server.startupProc != nullptr; }
+bool replays_wal(const ServerView& server) { return server.has(BackendType::startup); }
 
-void watch_replay(Server& server) {
+void watch_replay(ServerView& server) {
   if (is_standby(server)) return watch_standby_replay(server, "replay-is-prefix-of-inserted");
   const InsertedWal& log = InsertedWal::of(server.system);
   on<RecordReplayed>(server, [&](const RecordReplayed& redo) {
@@ -120,7 +113,7 @@ void watch_replay(Server& server) {
 }
 
 // A removed file keeps its place in the image, since a power loss may bring it back.
-WalImage extended(const Server& server, TimeLine tli, const WalImage& old, Lsn from, Lsn end) {
+WalImage extended(const ServerView& server, TimeLine tli, const WalImage& old, Lsn from, Lsn end) {
   const WalImage files = image_of_files(server, from, end, tli);
   WalImage image(from);
   for (Lsn at = from; at < end; at = at.page_end()) {
@@ -131,7 +124,7 @@ WalImage extended(const Server& server, TimeLine tli, const WalImage& old, Lsn f
 }
 
 // The flushed WAL as it first was, against the files as they are, whenever a position moves.
-void watch_bytes_of_timeline(Server& server, TimeLine tli, sim::Cell<WalImage>& first_seen) {
+void watch_bytes_of_timeline(ServerView& server, TimeLine tli, sim::Cell<WalImage>& first_seen) {
   on<PositionPublished>(server, [&, tli](const PositionPublished& /*event*/) {
     const WalImage& old = first_seen.get();
     const Lsn end = std::max(old.end(), flushed_on(server, tli));
@@ -150,7 +143,7 @@ void watch_bytes_of_timeline(Server& server, TimeLine tli, sim::Cell<WalImage>& 
   });
 }
 
-void watch_flushed_bytes(Server& server) {
+void watch_flushed_bytes(ServerView& server) {
   const Lsn start = server.start_lsn.page_start();
   watch_bytes_of_timeline(
       server, kFirstTimeLine,
@@ -178,7 +171,7 @@ const sim::Register<sim::Property> durability_properties{
 // A standby that has crashed replays its own pg_wal again.
 bool watch_replayed_commits(sim::System& system, sim::GoalId goal) {
   const auto after_crash = [](const auto& redo) {
-    return redo.record.kind == RecordKind::COMMIT && redo.backend.life > 0;
+    return redo.record.kind == RecordKind::COMMIT && redo.life > 0;
   };
   return reached_when<RecordReplayed>(after_crash)(system, goal) &&
          reached_when<StandbyReplayed>(after_crash)(system, goal);
@@ -190,7 +183,7 @@ const sim::Register<sim::Goal> durability_goals{
     {"commit-replayed", "A server replayed a commit after its crash", watch_replayed_commits},
     {"commit-after-recovery", "A commit was acknowledged after a crash",
      reached_when<CommitAcknowledged>(
-         [](const CommitAcknowledged& commit) { return commit.backend.life > 0; })},
+         [](const CommitAcknowledged& commit) { return commit.life > 0; })},
     {"sector-lost", "A power loss took a write that was not synced",
      reached_when<UnsyncedLost>([](const UnsyncedLost& loss) { return !loss.directory_change; })},
     {"name-lost", "A power loss undid a change to pg_wal's directory",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/wal/facts.hpp"
 #include "properties/on_server.hpp"
 
 namespace walsim::properties {

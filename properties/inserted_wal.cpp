@@ -2,45 +2,36 @@
 
 #include <algorithm>
 
-#include "model/recovery/events.hpp"
-#include "model/standby/scripted_primary.hpp"
-#include "model/standby/standby.hpp"
 #include "properties/on_server.hpp"
 
 namespace walsim::properties {
 
 using namespace model;
+using namespace model::fact;
 
 namespace {
 
 // A lone standby's log is what its scripted primary has, until promotion cuts it back.
-const std::vector<XLogRecord>& records_at_start(const Server& server) {
-  const auto* scripted = server.system.find<ScriptedPrimary>();
-  return scripted != nullptr ? scripted->records() : server.initial_records;
-}
-
-// A page keeps the timeline on which it was begun.
-TimeLine timeline_of(const Server& server, Lsn pageaddr) {
-  if (server.standby == nullptr) return server.XLogCtl.InsertTimeLineID;
-  return server.standby->history_file.get().tliOfPointInHistory(pageaddr);
+std::vector<XLogRecord> records_at_start(const ServerView& server) {
+  if (!server.standby_role) return server.initial_records;
+  return {server.standby_role->script.begin(), server.standby_role->script.end()};
 }
 
 }  // namespace
 
 const InsertedWal& InsertedWal::of(sim::System& system) {
-  const InsertedWal* existing = system.find<InsertedWal>();
-  return existing != nullptr ? *existing : system.make<InsertedWal>(*servers_of(system).front());
+  return system.find_or_make<InsertedWal>(*servers_of(system).front());
 }
 
-InsertedWal::InsertedWal(Server& server)
+InsertedWal::InsertedWal(ServerView& server)
     : server_(server),
       records_(server.system, "ghost.inserted", records_at_start(server)),
       remains_(server.system, "ghost.broken records") {
   server.system.on<RecordReserved>([this](const RecordReserved& event) {
-    if (&event.backend.server == &server_) records_.edit().push_back(event.record);
+    if (&event.server == &server_) records_.edit().push_back(event.record);
   });
   server.system.on<WalResumed>([this](const WalResumed& event) {
-    if (&event.backend.server == &server_) forget_what_was_lost(event.redone, event.EndOfLog);
+    if (&event.server == &server_) forget_what_was_lost(event.redone, event.EndOfLog);
   });
 }
 
@@ -51,7 +42,7 @@ void InsertedWal::forget_what_was_lost(Lsn redone, Lsn EndOfLog) {
 }
 
 void InsertedWal::add_remains(Page& page, Lsn pageaddr) const {
-  if (server_.postmaster == nullptr) return;
+  if (!server_.crash_plan) return;
   for (const WalImage& part : remains_.get()) {
     if (part.end() == pageaddr) page.header.xlp_info |= XLP_FIRST_IS_OVERWRITE_CONTRECORD;
     if (pageaddr < part.start().page_start() || pageaddr >= part.end()) continue;
@@ -85,7 +76,11 @@ Page InsertedWal::page(Lsn pageaddr) const {
     return geometry.XLogRecPtrToBytePos(r.inserted_at);
   };
 
-  Page page = Page::initialized(geometry, pageaddr, timeline_of(server_, pageaddr));
+  // A page keeps the timeline on which it was begun.
+  Page page{{.xlp_magic = XLOG_PAGE_MAGIC,
+             .xlp_tli = server_.history().tliOfPointInHistory(pageaddr),
+             .xlp_pageaddr = pageaddr}};
+  if (pageaddr.value % geometry.wal_segment_size == 0) page.header.xlp_info = XLP_LONG_HEADER;
   auto record = std::partition_point(records.begin(), records.end(), [&](const XLogRecord& r) {
     return begin_of(r) + r.xl_tot_len <= page_begin;
   });
@@ -93,8 +88,15 @@ Page InsertedWal::page(Lsn pageaddr) const {
     const BytePos begin = std::max(begin_of(*record), page_begin);
     const BytePos end = std::min(begin_of(*record) + record->xl_tot_len, page_end);
     const Size from = begin - begin_of(*record);
-    if (from > 0) page.continue_record(record->xl_tot_len - from);
-    page.write(make_piece(*record, from, end - begin, page.header.size() + (begin - page_begin)));
+    if (from > 0) {
+      page.header.xlp_info |= XLP_FIRST_IS_CONTRECORD;
+      page.header.xlp_rem_len = record->xl_tot_len - from;
+    }
+    page.pieces.push_back(
+        {.offset = static_cast<std::uint16_t>(page.header.size() + (begin - page_begin)),
+         .length = static_cast<std::uint16_t>(end - begin),
+         .from = static_cast<std::uint32_t>(from),
+         .record = *record});
   }
   add_remains(page, pageaddr);
   // Only the padding after a switch has no record on it, and that has no header either.

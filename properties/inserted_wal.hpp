@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "model/server/server.hpp"
+#include "model/wal/facts.hpp"
 
 namespace walsim::properties {
 
@@ -13,7 +13,7 @@ class InsertedWal {
   // to what was replayed.
   static const InsertedWal& of(sim::System& system);
 
-  explicit InsertedWal(model::Server& server);
+  explicit InsertedWal(model::ServerView& server);
 
   // The record that starts at `lsn`, or null.
   [[nodiscard]] const model::XLogRecord* record_at(model::Lsn lsn) const;
@@ -29,7 +29,7 @@ class InsertedWal {
   void forget_what_was_lost(model::Lsn redone, model::Lsn EndOfLog);
   void add_remains(model::Page& page, model::Lsn pageaddr) const;
 
-  const model::Server& server_;
+  const model::ServerView& server_;
   sim::Cell<std::vector<model::XLogRecord>> records_;  // in the order of the log
 
   // The first parts of records that a crash broke, as recovery found them: they may be torn.

@@ -3,107 +3,97 @@
 
 #include <algorithm>
 
-#include "model/ipc/events.hpp"
-#include "model/replication/syncrep.hpp"
-#include "model/replication/wakeup.hpp"
-#include "model/standby/events.hpp"
 #include "properties/buffers.hpp"
 #include "properties/goal.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
-
-std::string rescue(const sim::Timer* timeout) {
-  if (timeout == nullptr) return "it sleeps for ever";
-  return fmt::format("only a timeout ends the sleep, after {:g} s ({})",
-                     std::chrono::duration<double>(timeout->duration).count(), timeout->name);
-}
+using namespace model::fact;
 
 // Its flush would bring a wakeup of its own.
-std::string walwriter_prospect(const Server& server) {
-  if (server.walwriterProc == nullptr) return "";
-  const XLogCtlData& XLogCtl = server.XLogCtl;
-  const Lsn wanted =
-      std::max(XLogCtl.LogwrtRqst_Write.get().page_start(), XLogCtl.asyncXactLSN.get());
-  if (wanted <= XLogCtl.logFlushResult.get()) return "";
+std::string walwriter_prospect(const ServerView& server) {
+  if (!server.has(BackendType::wal_writer)) return "";
+  const Lsn wanted = std::max(server.position(Position::write_requested).page_start(),
+                              server.position(Position::async_committed));
+  if (wanted <= server.position(Position::flushed)) return "";
   return fmt::format(
       ", or sooner that of the WAL writer, which has more to flush (wal_writer_delay is {:g} s)",
       std::chrono::duration<double>(server.config.WalWriterDelay).count());
 }
 
-std::string standing(const PGPROC& proc, const ConditionVariable* cv) {
-  if (cv == nullptr || std::ranges::count(cv->wakeup.get(), proc.number) != 0) return "";
-  return ", it is no longer on the wait list of " + cv->wakeup.name();
+std::string standing(const ProcessView& process, const WaitList* joined) {
+  if (joined == nullptr || std::ranges::count(joined->get(), process.number) != 0) return "";
+  return ", it is no longer on the wait list of " + joined->name();
 }
 
-std::string condition(Lsn available) {
-  return fmt::format("the WAL up to {} is ready to be sent", to_string(available));
+void sleeps_although(const Origin& sleeper, const std::string& news,
+                     const std::string& outlook = "") {
+  sim::fail("no-lost-wakeup", fmt::format("{} sleeps although {}, and no wakeup is on its way{}",
+                                          sleeper.process.name, news, outlook));
 }
 
-std::string condition(Size available) { return fmt::format("the counter is at {}", available); }
-
-template <class Value>
-void judge(const AsleepAtRest<Value>& sleeper) {
-  if (sleeper.available < sleeper.wanted) return;
-  const PGPROC& proc = sleeper.backend.proc;
-  sim::fail("no-lost-wakeup",
-            fmt::format("{} sleeps although {}{}, and no wakeup is on its way; {}{}", proc.name,
-                        condition(sleeper.available), standing(proc, sleeper.cv),
-                        rescue(sleeper.timeout), walwriter_prospect(sleeper.backend.server)));
+void judge_walsender(const WalSenderAsleep& wait) {
+  if (!has_news(wait)) return;
+  const Lsn sendable = sendable_wal(wait.server, wait.process.type);
+  const std::string news =
+      sendable >= wait.wanted
+          ? fmt::format("the WAL up to {} is ready to be sent", to_string(sendable))
+          : "it has news for its client";
+  sleeps_although(wait, news + standing(wait.process, wait.joined),
+                  fmt::format("; only a timeout ends the sleep, after {:g} s ({}){}",
+                              std::chrono::duration<double>(wait.timeout.duration).count(),
+                              wait.timeout.name, walwriter_prospect(wait.server)));
 }
 
-void sleeps_although(const Backend& sleeper, const std::string& news) {
-  sim::fail("no-lost-wakeup", fmt::format("{} sleeps although {}, and no wakeup is on its way",
-                                          sleeper.proc.name, news));
+void judge_counter(const CounterAwaited& wait) {
+  if (wait.value < wait.wanted) return;
+  sleeps_although(
+      wait, fmt::format("the counter is at {}{}", wait.value, standing(wait.process, wait.joined)),
+      "; it sleeps for ever");
 }
 
 void judge_startup(const StartupAwaitsStream& wait) {
-  const Server& server = wait.backend.server;
-  const TimedPosition received = usable_wal(server);
+  const TimedPosition received = usable_wal(wait.server);
   if (received.tli == wait.wanted.tli && received.lsn >= wait.wanted.lsn) {
-    sleeps_although(wait.backend, fmt::format("the WAL up to {} is ready to be replayed",
-                                              to_string(received.lsn)));
-  } else if (server.standby->WalRcv.walRcvState.get() == WalRcvState::STOPPED) {
-    sleeps_although(wait.backend, "the walreceiver has exited");
-  } else if (server.standby->XLogRecoveryCtl.SharedPromoteIsTriggered.get()) {
-    sleeps_although(wait.backend, "promotion has been asked for");
+    sleeps_although(
+        wait, fmt::format("the WAL up to {} is ready to be replayed", to_string(received.lsn)));
+  } else if (wait.walreceiver_stopped) {
+    sleeps_although(wait, "the walreceiver has exited");
+  } else if (wait.server.promotion_requested()) {
+    sleeps_although(wait, "promotion has been asked for");
   }
 }
 
-void watch_standby_sleepers(const Server& server) {
-  const WalRcvData& WalRcv = server.standby->WalRcv;
+void watch_standby_sleepers(const ServerView& server) {
   on<StartupAwaitsStream>(server, judge_startup);
-  on<WalReceiverAsleep>(server, [&](const WalReceiverAsleep& wait) {
-    if (WalRcv.apply_reply_requested.get())
-      sleeps_although(wait.backend, "a reply has been asked for");
+  on<WalReceiverAsleep>(server, [](const WalReceiverAsleep& wait) {
+    if (wait.reply_requested) sleeps_although(wait, "a reply has been asked for");
   });
-  on<FlusherAsleep>(server, [&](const FlusherAsleep& wait) {
-    const Lsn written = WalRcv.writtenUpto.get().lsn;
-    if (written <= WalRcv.syncedUpto.get()) return;
-    sleeps_although(wait.backend,
-                    fmt::format("the WAL up to {} is ready to be flushed", to_string(written)));
+  on<FlusherAsleep>(server, [](const FlusherAsleep& wait) {
+    if (wait.written <= wait.synced) return;
+    sleeps_although(
+        wait, fmt::format("the WAL up to {} is ready to be flushed", to_string(wait.written)));
   });
 }
 
-void watch_sleepers(Server& server) {
-  on<AsleepAtRest<Lsn>>(server, judge<Lsn>);
-  on<AsleepAtRest<Size>>(server, judge<Size>);
-  on<SyncRepWaiterAsleep>(server, [&server](const SyncRepWaiterAsleep& wait) {
-    if (server.sync_rep->lsn.get() < wait.lsn) return;
-    sleeps_although(wait.backend, "the standby has confirmed its commit");
+void watch_sleepers(ServerView& server) {
+  on<WalSenderAsleep>(server, judge_walsender);
+  on<CounterAwaited>(server, judge_counter);
+  on<SyncRepWaiterAsleep>(server, [](const SyncRepWaiterAsleep& wait) {
+    if (wait.confirmed >= wait.lsn) sleeps_although(wait, "the standby has confirmed its commit");
   });
   if (is_standby(server)) return watch_standby_sleepers(server);
   watch_lock_sleepers(server.system);
-  if (server.walwriterProc != nullptr) {
+  if (server.has(BackendType::wal_writer)) {
     leave_unjudged(server.system, "no-lost-wakeup", "the WAL writer, which works by its timeout");
   }
 }
 
 // A model with less than a whole server is there for its sleepers.
-bool has_sleepers(const Server& server) {
+bool has_sleepers(const ServerView& server) {
   return !is_whole(server) || has_walsenders(server) || is_standby(server);
 }
 
@@ -115,13 +105,6 @@ const sim::Register<sim::Property> wakeup_properties{
                    watch_sleepers),
 };
 
-// Only an eviction writes while it holds an insertion lock.
-bool flushed_by_eviction(const PositionPublished& event) {
-  const Backend& writer = event.backend;
-  const bool inserting = writer.MyLockNo.peek().has_value();
-  return inserting && writer.wake_wal_senders.peek();
-}
-
 const sim::Register<sim::Goal> wakeup_goals{
     {"waiter-signalled", "A process set the latch of a waiter",
      reached_when<WakeupSent>([](const WakeupSent& /*event*/) { return true; })},
@@ -129,10 +112,11 @@ const sim::Register<sim::Goal> wakeup_goals{
      reached_when<WalSendersWoken>([](const WalSendersWoken& /*event*/) { return true; })},
     {"walsender-caught-up", "A walsender sent new WAL and went back to waiting",
      reached_when<WalSenderCaughtUp>([](const WalSenderCaughtUp& event) {
-       return event.wanted > event.backend.server.start_lsn + SizeOfXLogRecord;
+       return event.wanted > event.server.start_lsn + SizeOfXLogRecord;
      })},
     {"eviction-flushed", "An inserter that made room in the ring finished and synced a segment",
-     reached_when<PositionPublished>(flushed_by_eviction)},
+     reached_when<SegmentFinished>(
+         [](const SegmentFinished& event) { return event.while_inserting; })},
 };
 
 }  // namespace

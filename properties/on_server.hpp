@@ -1,8 +1,9 @@
+// Watching one server, and what several properties work out from its view.
 #pragma once
 
 #include <optional>
 
-#include "model/server/events.hpp"
+#include "model/wal/facts.hpp"
 #include "sim/config/experiment.hpp"
 
 namespace walsim::properties {
@@ -12,33 +13,53 @@ namespace walsim::properties {
 template <class Watch>
 auto on_every_server(Watch watch) {
   return [watch](sim::System& system) {
-    for (model::Server* server : model::servers_of(system)) watch(*server);
+    for (model::ServerView* server : model::servers_of(system)) watch(*server);
     return !model::servers_of(system).empty();
   };
 }
 
-// System::on(), for the events of one server.
-template <class Event, class Handler>
-void on(const model::Server& server, Handler handler) {
-  server.system.on<Event>([&server, handler](const Event& event) {
-    if constexpr (requires { event.backend; }) {
-      if (&event.backend.server == &server) handler(event);
-    } else if (&event.server == &server) {
-      handler(event);
-    }
+// System::on(), for the facts of one server.
+template <class Fact, class Handler>
+void on(const model::ServerView& server, Handler handler) {
+  server.system.on<Fact>([&server, handler](const Fact& fact) {
+    if (&fact.server == &server) handler(fact);
   });
 }
 
-// The name of a cell that a monitor keeps for this server.
-std::string ghost_name(const model::Server& server, std::string_view what);
+// A cell in which a monitor remembers something of this server.
+template <class T>
+sim::Cell<T>& ghost(const model::ServerView& server, std::string_view name, T initial = {}) {
+  return server.system.make<sim::Cell<T>>(server.system, ("ghost." + server.prefix).append(name),
+                                          std::move(initial));
+}
+
+// The same, but a crash of the server resets it.
+template <class T>
+sim::Cell<T>& ghost_until_crash(model::ServerView& server, std::string_view name, T initial = {}) {
+  sim::Cell<T>& cell = ghost(server, name, std::move(initial));
+  server.add_to_shared_memory(cell.id());
+  return cell;
+}
+
+// Null if the system has none.
+model::ServerView* standby_of(const sim::System& system);
 
 // Whether pg_wal has a file for the segment of `lsn`: on timeline `tli`, or else on any.
-bool has_segment_file(const model::Server& server, model::Lsn lsn,
+bool has_segment_file(const model::ServerView& server, model::Lsn lsn,
                       std::optional<model::TimeLine> tli = {});
 
 // What pg_wal's files hold from `start` to `end`, on `tli` or else on the newest timeline; zeros
 // where there is none.
-model::WalImage image_of_files(const model::Server& server, model::Lsn start, model::Lsn end,
+model::WalImage image_of_files(const model::ServerView& server, model::Lsn start, model::Lsn end,
                                std::optional<model::TimeLine> tli = {});
+
+// How far a standby ought to use the WAL that it has received.
+model::TimedPosition usable_wal(const model::ServerView& standby);
+
+// How far a walsender of this type ought to send.
+model::Lsn sendable_wal(const model::ServerView& server, model::BackendType sender);
+
+// Whether what a walsender sleeps for has come.
+bool has_news(const model::fact::WalSenderAsleep& sleeper);
 
 }  // namespace walsim::properties

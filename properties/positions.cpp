@@ -2,14 +2,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "model/standby/standby.hpp"
 #include "properties/on_server.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 struct Positions {
   Lsn flush;
@@ -24,26 +24,24 @@ std::string to_string(const Positions& positions) {
                      to_string(positions.write), to_string(positions.insert));
 }
 
-Positions positions_of(const XLogCtlData& XLogCtl) {
-  return {XLogCtl.logFlushResult.get(), XLogCtl.logWriteResult.get(),
-          XLogCtl.logInsertResult.get()};
+Positions positions_of(const ServerView& server) {
+  return {server.position(Position::flushed), server.position(Position::written),
+          server.position(Position::inserted)};
 }
 
 // In recovery these positions stand still.
-bool inserts_wal(const Server& server) {
-  return is_standby(server) ? server.standby->config.promotion != Promotion::never
-                            : writes_wal(server);
+bool inserts_wal(const ServerView& server) {
+  return is_standby(server) ? may_be_promoted(server) : writes_wal(server);
 }
 
-void watch_order(Server& server) {
+void watch_order(ServerView& server) {
   if (is_standby(server))
     leave_unjudged(server.system, "positions-ordered", "a standby's receive and replay positions");
   // A crash resets this with the positions themselves.
-  auto& earlier =
-      server.ShmemInitStruct<sim::Cell<Positions>>(server.system, ghost_name(server, "positions"));
-  earlier.set(positions_of(server.XLogCtl));
+  auto& earlier = ghost_until_crash<Positions>(server, "positions");
+  earlier.set(positions_of(server));
   on<PositionPublished>(server, [&](const PositionPublished& /*event*/) {
-    const Positions now = positions_of(server.XLogCtl);
+    const Positions now = positions_of(server);
     const Positions before = earlier.get();
     const auto fail = [&](const std::string& what) { sim::fail("positions-ordered", what); };
     if (now.flush > now.write || now.write > now.insert) {
@@ -55,30 +53,27 @@ void watch_order(Server& server) {
     earlier.set(now);
   });
   on<PositionsRefreshed>(server, [](const PositionsRefreshed& event) {
-    const auto& [Write, Flush] = event.backend.LogwrtResult;
-    if (Flush.peek() <= Write.peek()) return;
-    sim::fail(
-        "positions-ordered",
-        fmt::format("{} sees the flush position {} ahead of the write position {}",
-                    event.backend.proc.name, to_string(Flush.peek()), to_string(Write.peek())));
+    if (event.flush <= event.write) return;
+    sim::fail("positions-ordered",
+              fmt::format("{} sees the flush position {} ahead of the write position {}",
+                          event.process.name, to_string(event.flush), to_string(event.write)));
   });
 }
 
 // A standby has also flushed what it has received, and what it has replayed from its own files.
-Lsn flush_position(const Server& server) {
-  const Lsn written_here = server.XLogCtl.logFlushResult.get();
+Lsn flush_position(const ServerView& server) {
+  const Lsn written_here = server.position(Position::flushed);
   if (!is_standby(server)) return written_here;
-  return std::max({written_here, server.standby->WalRcv.flushedUpto.get().lsn,
-                   server.standby->XLogRecoveryCtl.lastReplayedEndRecPtr.get().lsn});
+  return std::max({written_here, server.received().lsn, server.replayed().lsn});
 }
 
-void watch_sends(Server& server) {
+void watch_sends(ServerView& server) {
   on<WalSent>(server, [&server](const WalSent& event) {
     const Lsn flushed = flush_position(server);
     if (event.end <= flushed) return;
     sim::fail("sent-is-flushed",
               fmt::format("{} sends the WAL up to {}, but it is flushed only to {}",
-                          event.backend.proc.name, to_string(event.end), to_string(flushed)));
+                          event.process.name, to_string(event.end), to_string(flushed)));
   });
 }
 

@@ -1,13 +1,13 @@
 // Properties that say that the server keeps running.
-#include "model/server/elog.hpp"
 #include "properties/on_server.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
-void watch_panics(Server& server) {
+void watch_panics(ServerView& server) {
   on<ErrorRaised>(server, [](const ErrorRaised& event) {
     if (event.error.cause == Cause::impossible) sim::fail("no-panic", event.error.message);
   });

@@ -3,90 +3,89 @@
 
 #include <algorithm>
 
-#include "model/server/elog.hpp"
 #include "properties/bench.hpp"
 #include "properties/inserted_wal.hpp"
 #include "properties/on_server.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 constexpr std::string_view kWrittenBytes = "read-returns-written-bytes";
 
 // A reader with no hold on WAL may meet a recycled page once the segment's name has gone.
-bool is_retained(const Backend& reader, Lsn lsn) {
-  return reader.MyReplicationSlot != nullptr || has_segment_file(reader.server, lsn);
+bool is_retained(const Origin& reader, Lsn lsn) {
+  return reader.process.has_slot || has_segment_file(reader.server, lsn);
 }
 
-void admit_overtaken_readers(Server& server, std::string_view property) {
+void admit_overtaken_readers(ServerView& server, std::string_view property) {
   const bool removes_wal =
-      server.checkpointerProc != nullptr || (is_primary(server) && can_crash(server));
+      server.has(BackendType::checkpointer) || (is_primary(server) && can_crash(server));
   if (!removes_wal || !has_readers(server)) return;
   leave_unjudged(server.system, property,
                  "a reader without a slot whose WAL a checkpoint has removed");
 }
 
-void watch_pageaddr(Server& server) {
+void watch_pageaddr(ServerView& server) {
   admit_overtaken_readers(server, "no-unexpected-pageaddr");
   on<PageRejected>(server, [](const PageRejected& event) {
     // A recycled page is one of the ways in which recovery finds the end of WAL.
-    if (&event.backend.proc == event.backend.server.startupProc) return;
-    if (event.flaw == PageFlaw::pageaddr && is_retained(event.backend, event.page)) {
+    if (event.process.type == BackendType::startup) return;
+    if (event.flaw == PageFlaw::pageaddr && is_retained(event, event.page)) {
       sim::fail("no-unexpected-pageaddr", event.message);
     }
   });
 }
 
-void watch_refusals(Server& server) {
+void watch_refusals(ServerView& server) {
   admit_overtaken_readers(server, "retained-wal-is-readable");
   on<ErrorRaised>(server, [](const ErrorRaised& event) {
-    const Backend& reader = event.backend;
+    const ServerView& reader = event.server;
     const Lsn lsn = event.error.lsn;
-    if (event.error.cause != Cause::unreadable_wal || !is_retained(reader, lsn)) return;
+    if (event.error.cause != Cause::unreadable_wal || !is_retained(event, lsn)) return;
     // A segment counts as removed from just before its file is.
-    const bool marked = reader.geometry.XLByteToSeg(lsn) <= reader.XLogCtl.lastRemovedSegNo.get();
-    if (marked && reader.MyReplicationSlot == nullptr) return;
+    const bool marked = reader.config.geometry.XLByteToSeg(lsn) <= reader.last_removed_segment();
+    if (marked && !event.process.has_slot) return;
     sim::fail("retained-wal-is-readable", event.error.message);
   });
 }
 
-void check_message(const InsertedWal& log, const Backend& sender, const WalImage& message) {
+void check_message(const InsertedWal& log, const ProcessView& sender, const WalImage& message) {
   for (Lsn at = message.start(); at < message.end(); at = at.page_end()) {
     const Lsn end = std::min(message.end(), at.page_end());
     Page inserted;
     inserted.copy_from(log.page(at.page_start()), at.page_offset(), end - at.page_start());
     if (message.page(at) == inserted) continue;
     sim::fail(kWrittenBytes, fmt::format("{} sends wrong bytes as {} to {}: {} instead of {}",
-                                         sender.proc.name, to_string(at), to_string(end),
+                                         sender.name, to_string(at), to_string(end),
                                          to_string(message.page(at)), to_string(inserted)));
     return;
   }
 }
 
-void watch_bytes(Server& server) {
+void watch_bytes(ServerView& server) {
   if (is_standby(server)) {
     leave_unjudged(server.system, kWrittenBytes,
                    "what the standby replays, which is for standby-is-prefix-of-primary");
   }
   const InsertedWal& log = InsertedWal::of(server.system);
   on<RecordAccepted>(server, [&log](const RecordAccepted& event) {
-    const Server& reader = event.backend.server;
-    if (reader.standby != nullptr && &event.backend.proc == reader.startupProc) return;
+    if (is_standby(event.server) && event.process.type == BackendType::startup) return;
     const XLogRecord* inserted = log.record_at(event.lsn);
     if (inserted != nullptr && *inserted == event.record) return;
     sim::fail(kWrittenBytes,
-              fmt::format("{} accepts the {} at {}, where it was not inserted",
-                          event.backend.proc.name, to_string(event.record), to_string(event.lsn)));
+              fmt::format("{} accepts the {} at {}, where it was not inserted", event.process.name,
+                          to_string(event.record), to_string(event.lsn)));
   });
   on<WalSent>(server, [&log](const WalSent& event) {
-    if (event.bytes != nullptr) check_message(log, event.backend, *event.bytes);
+    if (event.bytes != nullptr) check_message(log, event.process, *event.bytes);
   });
 }
 
-bool has_judged_reads(const Server& server) {
+bool has_judged_reads(const ServerView& server) {
   return is_standby(server) ? has_readers(server) : reads_wal(server);
 }
 

@@ -5,44 +5,35 @@
 
 #include <algorithm>
 
-#include "model/recovery/events.hpp"
-#include "model/recovery/postmaster.hpp"
-#include "model/replication/syncrep.hpp"
-#include "model/standby/events.hpp"
 #include "properties/inserted_wal.hpp"
 #include "properties/on_server.hpp"
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 
 namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 constexpr std::string_view kPrefix = "standby-is-prefix-of-primary";
 
 // What the standby's first timeline holds of a page; if `synced`, what no power loss can take.
-Page page_on(const Server& standby, Lsn lsn, bool synced) {
+Page page_on(const ServerView& standby, Lsn lsn, bool synced) {
   const Geometry& geometry = standby.config.geometry;
-  const WalDirectory& pg_wal = standby.pg_wal;
-  const std::optional<sim::Inode> inode =
-      (synced ? pg_wal.synced_directory() : pg_wal.directory())
-          .find(geometry.XLogFileName(kFirstTimeLine, geometry.XLByteToSeg(lsn)));
-  if (!inode) return {};
-  const Size block = geometry.XLogSegmentOffset(lsn) / XLOG_BLCKSZ;
-  return synced ? pg_wal.synced_contents(*inode).block(block)
-                : pg_wal.contents(*inode).block(block);
+  return standby.page_in_file(geometry.XLogFileName(kFirstTimeLine, geometry.XLByteToSeg(lsn)), lsn,
+                              synced);
 }
 
 // Judges the standby whenever a commit is acknowledged, and whenever it could lose one.
 class ReplicatedCommits {
  public:
-  ReplicatedCommits(Server& primary, Server& standby)
+  ReplicatedCommits(ServerView& primary, ServerView& standby)
       : standby_(standby),
         log_(InsertedWal::of(primary.system)),
-        mode_(primary.sync_rep->mode),
+        mode_(*primary.sync_rep_mode),
         acknowledged_(primary.system, "ghost.replicated"),
         replayed_(primary.system, "ghost.ever replayed") {
-    standby.pg_wal.track_unsynced();
+    standby.track_unsynced();
     if (may_be_excused()) {
       leave_unjudged(
           primary.system, "ack-implies-durable",
@@ -71,19 +62,16 @@ class ReplicatedCommits {
 
   // remote_write promises only what the standby's page cache keeps.
   [[nodiscard]] bool may_be_excused() const {
-    if (mode_ != SyncRepMode::WAIT_WRITE || !can_crash(standby_)) return false;
-    const CrashPlan& plan = standby_.postmaster->plan;
-    return plan.kind == CrashKind::power || plan.failed_fsyncs;
+    return mode_ == SyncRepMode::WAIT_WRITE && can_crash(standby_) &&
+           standby_.crash_plan->loses_writes();
   }
 
-  [[nodiscard]] bool excused() const {
-    return may_be_excused() && standby_.postmaster->status.get().life > 0;
-  }
+  [[nodiscard]] bool excused() const { return may_be_excused() && standby_.crashes_so_far() > 0; }
 
   void check(bool synced) const {
     const Lsn end = acknowledged_.get();
     if (!end.valid() || excused()) return;
-    if (const Lsn fork = standby_.standby->history_file.get().switchpoint; fork.valid()) {
+    if (const Lsn fork = standby_.history().switchpoint; fork.valid()) {
       if (fork < end) fail("kept it: its new timeline begins at " + to_string(fork));
       return;
     }
@@ -99,7 +87,7 @@ class ReplicatedCommits {
     }
   }
 
-  const Server& standby_;
+  const ServerView& standby_;
   const InsertedWal& log_;
   SyncRepMode mode_;
   sim::Cell<Lsn> acknowledged_;
@@ -110,10 +98,10 @@ class ReplicatedCommits {
 // still be one history: each record follows the very record that it was inserted after.
 class ReplayedHistory {
  public:
-  ReplayedHistory(Server& primary, Server& standby, std::string_view property)
+  ReplayedHistory(ServerView& primary, ServerView& standby, std::string_view property)
       : property_(property),
         primary_(primary),
-        standby_(*standby.standby),
+        standby_(standby),
         log_(InsertedWal::of(primary.system)),
         newest_(primary.system, cell_name("newest replayed"), standby.initial_records.back()),
         links_(primary.system, cell_name("predecessors")),
@@ -122,10 +110,10 @@ class ReplayedHistory {
     system.on<WalSent>([this](const WalSent& sent) { note_send(sent); });
     system.on<StandbyReplayed>([this](const StandbyReplayed& redo) { replay(redo.record); });
 
-    if (standby_.config.promotion == Promotion::never || &primary == &standby) return;
+    if (!may_be_promoted(standby) || &primary == &standby) return;
     keeps_links_ = true;
     system.on<RecordReserved>([this, &primary](const RecordReserved& reserved) {
-      if (&reserved.backend.server != &primary) return;
+      if (&reserved.server != &primary) return;
       links_.edit().emplace_back(*log_.record_at(reserved.record.xl_prev), reserved.record);
     });
   }
@@ -141,9 +129,7 @@ class ReplayedHistory {
   [[nodiscard]] std::string cell_name(std::string_view what) const {
     return fmt::format("ghost.{}{}", property_ == kPrefix ? "" : "standby.", what);
   }
-  [[nodiscard]] bool promoting() const {
-    return keeps_links_ && standby_.XLogRecoveryCtl.SharedPromoteIsTriggered.get();
-  }
+  [[nodiscard]] bool promoting() const { return keeps_links_ && standby_.promotion_requested(); }
 
   [[nodiscard]] bool is_kept(const XLogRecord& record) const {
     const XLogRecord* kept = log_.record_at(record.inserted_at);
@@ -152,8 +138,8 @@ class ReplayedHistory {
 
   // Only to say why a standby has diverged, which takes a crash.
   void note_send(const WalSent& sent) {
-    if (&sent.backend.server != &primary_ || primary_.postmaster == nullptr) return;
-    if (sent.backend.life == 0 && sent.end > primary_.XLogCtl.logFlushResult.get()) {
+    if (&sent.server != &primary_ || !can_crash(primary_)) return;
+    if (sent.life == 0 && sent.end > primary_.position(Position::flushed)) {
       sent_unflushed_.set(true);
     }
   }
@@ -184,13 +170,12 @@ class ReplayedHistory {
   void check_kept(Lsn end) const {
     if (is_kept(newest_.get())) return;
     diverge(fmt::format("it has replayed the {}, but after crash {} the primary's WAL ends at {}",
-                        to_string(newest_.get()), primary_.postmaster->status.get().life,
-                        to_string(end)));
+                        to_string(newest_.get()), primary_.crashes_so_far(), to_string(end)));
   }
 
   std::string_view property_;
-  const Server& primary_;
-  const Standby& standby_;
+  const ServerView& primary_;
+  const ServerView& standby_;
   const InsertedWal& log_;
   bool keeps_links_ = false;
   sim::Cell<XLogRecord> newest_;
@@ -199,27 +184,26 @@ class ReplayedHistory {
 };
 
 // With a scripted primary, that is the standby itself.
-Server& source_of_wal(const Server& standby) { return *servers_of(standby.system).front(); }
+ServerView& source_of_wal(const ServerView& standby) { return *servers_of(standby.system).front(); }
 
 bool watch_replayed_history(sim::System& system) {
-  const Standby* standby = system.find<Standby>();
+  ServerView* standby = standby_of(system);
   if (standby == nullptr) return false;
-  system.make<ReplayedHistory>(source_of_wal(standby->server), standby->server, kPrefix)
-      .watch_recoveries();
+  system.make<ReplayedHistory>(source_of_wal(*standby), *standby, kPrefix).watch_recoveries();
   return true;
 }
 
-bool can_fail_over(const Server& server) {
-  return has_real_primary(server) && server.standby->config.promotion != Promotion::never;
+bool can_fail_over(const ServerView& server) {
+  return has_real_primary(server) && may_be_promoted(server);
 }
 
 // The old primary may go on acknowledging after the fork.
-void watch_failover(Server& server) {
+void watch_failover(ServerView& server) {
   if (!can_fail_over(server)) return;
   auto& acknowledged =
       server.system.make<sim::Cell<Lsn>>(server.system, "ghost.owed by a failover");
   const auto require_commits = [&] {
-    const Lsn fork = server.standby->history_file.get().switchpoint;
+    const Lsn fork = server.history().switchpoint;
     if (!fork.valid() || fork >= acknowledged.get()) return;
     sim::fail("failover-keeps-commits",
               fmt::format("the commit that ends at {} is acknowledged, but the promoted standby's "
@@ -233,13 +217,13 @@ void watch_failover(Server& server) {
   on<TimeLineEnded>(server, [require_commits](const auto& /*end*/) { require_commits(); });
 }
 
-bool waits_for_standby(const Server& server) { return server.sync_rep != nullptr; }
+bool waits_for_standby(const ServerView& server) { return server.sync_rep_mode.has_value(); }
 
-void watch_released_waiters(Server& server) {
+void watch_released_waiters(ServerView& server) {
   on<SyncRepWaiterReleased>(server, [](const SyncRepWaiterReleased& event) {
     if (event.detached) return;
     sim::fail("released-waiter-is-off-queue",
-              event.backend.proc.name +
+              event.process.name +
                   " has stopped waiting while still on SyncRepQueue: failed "
                   "Assert(\"dlist_node_is_detached(&MyProc->syncRepLinks)\")");
   });
@@ -261,8 +245,8 @@ const sim::Register<sim::Property> standby_properties{
 
 }  // namespace
 
-void watch_replicated_commits(Server& standby) {
-  Server& primary = source_of_wal(standby);
+void watch_replicated_commits(ServerView& standby) {
+  ServerView& primary = source_of_wal(standby);
   if (waits_for_standby(primary)) {
     primary.system.make<ReplicatedCommits>(primary, standby);
     return;
@@ -272,7 +256,7 @@ void watch_replicated_commits(Server& standby) {
                  "failover-keeps-commits");
 }
 
-void watch_standby_replay(Server& standby, std::string_view property) {
+void watch_standby_replay(ServerView& standby, std::string_view property) {
   standby.system.make<ReplayedHistory>(source_of_wal(standby), standby, property);
 }
 

@@ -5,22 +5,21 @@ namespace walsim::properties {
 namespace {
 
 using namespace model;
+using namespace model::fact;
 
 const sim::Register<sim::Goal> write_goals{
     {"insertions-overlap", "A record was reserved while another inserter was still at work",
      reached_when<RecordReserved>([](const RecordReserved& event) {
-       const auto& locks = event.backend.XLogCtl.WALInsertLocks;
-       const std::optional<Size> own = event.backend.MyLockNo.peek();
-       for (Size i = 0; own && i < locks.size(); ++i) {
-         if (i != *own && locks[i].get().held) return true;
-       }
-       return false;
+       const RecordKind kind = event.record.kind;
+       const bool takes_all_locks =
+           kind == RecordKind::SWITCH || kind == RecordKind::CHECKPOINT_REDO;
+       return !takes_all_locks && event.server.insertion_locks_held() > 1;
      })},
     {"ring-full", "A record needed a ring slot whose page had not been written yet",
      reached_when<RecordReserved>([](const RecordReserved& event) {
-       const XLogCtlData& XLogCtl = event.backend.XLogCtl;
+       const ServerView& server = event.server;
        return (event.end - 1).page_number() >=
-              XLogCtl.logWriteResult.get().page_number() + XLogCtl.pages.size();
+              server.position(Position::written).page_number() + server.config.XLOGbuffers;
      })},
 };
 

@@ -9,8 +9,8 @@
 #include "cli/input/built_in.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/program.hpp"
-#include "model/primary/primary.hpp"
-#include "model/reader/read_paths.hpp"
+#include "model/patches/read_paths.hpp"
+#include "model/systems/primary.hpp"
 #include "sim/config/experiment.hpp"
 #include "sim/search/proof/ledger.hpp"
 
@@ -47,7 +47,7 @@ void refuse_twin_entries() {
 }
 
 void check_names() {
-  refuse_twin_entries<sim::Model, sim::Property, sim::Goal, model::ReadPath,
+  refuse_twin_entries<sim::Model, sim::Property, sim::Goal, model::ReadPath, model::Patch,
                       model::PrimaryExtension, ScenarioFile, BugFile>();
   for (const sim::Model& model : sim::Registry<sim::Model>::all()) {
     refuse_twins("setting", setting_names(model));

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/primary/inserter.hpp"
-#include "model/replication/walsender.hpp"
 #include "model/studies/counters.hpp"
-#include "model/xlog/insert.hpp"
+#include "model/systems/sessions.hpp"
 
 namespace walsim::model {
 namespace {

@@ -1,7 +1,6 @@
 // The load on a study's primary: pgbench's clients, and consumers that stay behind.
 #pragma once
 
-#include "model/server/backend.hpp"
 #include "model/studies/machine.hpp"
 #include "sim/schedule/clock/histogram.hpp"
 

@@ -4,13 +4,10 @@
 
 #include <algorithm>
 
-#include "model/primary/primary.hpp"
-#include "model/server/events.hpp"
-#include "model/standby/events.hpp"
-#include "model/standby/replication.hpp"
+#include "model/patches/one_cell_slots.hpp"
 #include "model/studies/clients.hpp"
 #include "model/studies/counters.hpp"
-#include "model/xlog/segment_files.hpp"
+#include "model/systems/replication.hpp"
 
 namespace walsim::model {
 namespace {
@@ -50,13 +47,14 @@ void add_spare_segments(Server& server) {
 
 // Physical walsenders get slots too, so that no lag makes them lose their WAL.
 void hold_wal_until_sent(Server& primary) {
-  auto& slots = primary.system.make<std::vector<ReplicationSlot*>>(primary.procs.size());
+  auto& slots = primary.system.make<std::vector<sim::Cell<Lsn>*>>(primary.procs.size());
   for (const WalSnd& walsnd : primary.WalSndCtl.walsnds) {
-    slots[static_cast<Size>(walsnd.proc->number)] = &primary.add_slot(walsnd.proc->name + ".sent");
+    const ReplicationSlot& slot = primary.add_slot(walsnd.proc->name + ".sent");
+    slots[walsnd.proc->index()] = &primary.shmem<OneCellSlots>().of(slot);
   }
   primary.system.on<WalSent>([&](const WalSent& event) {
     if (&event.backend.server != &primary) return;
-    slots[static_cast<Size>(event.backend.proc.number)]->restart_lsn.set(event.end);
+    slots[event.process.index()]->set(event.end);
   });
 }
 
@@ -86,7 +84,7 @@ Measurement measure_cluster(const Trial& trial, bool with_standby) {
   const auto& clients = system.make<Clients>(primary, machine, trial);
   std::uint64_t replayed_records = 0;
   Lsn replayed;
-  system.on<StandbyReplayed>([&](const StandbyReplayed& event) {
+  system.on<fact::StandbyReplayed>([&](const fact::StandbyReplayed& event) {
     ++replayed_records;
     replayed = event.after.lsn;
     machine.note_progress();
@@ -101,7 +99,7 @@ Measurement measure_cluster(const Trial& trial, bool with_standby) {
   counters.add_metrics(result.metrics);
   machine.add_metrics(result.metrics);
   if (replayed_records > 0) {
-    const auto spinlocks = machine.wakeup_spinlocks(process_of(*standby->startupProc));
+    const auto spinlocks = machine.wakeup_spinlocks(standby->startupProc->id);
     add_count(result.metrics, "replayed_records", replayed_records);
     result.metrics.push_back(
         {"wakeup_spinlocks_per_record",
@@ -134,7 +132,7 @@ Measurement measure_replication(const Trial& trial) { return measure_cluster(tri
 void refuse_unmeasured(const sim::Settings& settings, const std::vector<std::string_view>& unused) {
   for (const auto& [name, entry] : settings.entries()) {
     const sim::Setting& setting = *entry.setting;
-    const bool ignored = setting.summary.starts_with("Fault:") ||
+    const bool ignored = setting.role == sim::Role::fault ||
                          std::find(unused.begin(), unused.end(), name) != unused.end();
     if (!ignored || entry.value == setting.type.parse(setting.default_text)) continue;
     throw sim::InputError(fmt::format(

@@ -5,11 +5,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "model/replication/wakeup.hpp"
-#include "model/replication/walsender.hpp"
-#include "model/server/events.hpp"
-#include "model/xlog/events.hpp"
-
 namespace walsim::model {
 
 Counters::Counters(const Server& primary, Machine& machine)
@@ -19,7 +14,7 @@ Counters::Counters(const Server& primary, Machine& machine)
       sender_by_process_(primary.system.processes().size()),
       flushed_(primary.start_lsn) {
   for (Size i = 0; i < senders_.size(); ++i) {
-    sender_by_process_[index(process_of(*primary.WalSndCtl.walsnds[i].proc))] = &senders_[i];
+    sender_by_process_[index(primary.WalSndCtl.walsnds[i].proc->id)] = &senders_[i];
     senders_[i].logical = primary.WalSndCtl.walsnds[i].kind == ReplicationKind::logical;
   }
   count_writing();
@@ -34,7 +29,7 @@ void Counters::count_writing() {
     if (event.record.kind == RecordKind::FPI_FOR_HINT) ++wal_fpi_;
     wal_bytes_ += event.record.xl_tot_len;
   });
-  primary_.system.on<WalWritten>([this](const WalWritten& event) {
+  primary_.system.on<fact::WalWritten>([this](const fact::WalWritten& event) {
     ++writes_;
     write_bytes_ += event.count;
     if (machine_.is_inside(sim::self(), "AdvanceXLInsertBuffer")) ++wal_buffers_full_;

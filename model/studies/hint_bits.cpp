@@ -1,9 +1,8 @@
 // The study "hint-bits", after the thread "Buffer locking is special (hints, checksums, AIO
 // writes)".
-#include "model/buffer/backends.hpp"
-#include "model/buffer/events.hpp"
 #include "model/studies/cluster.hpp"
 #include "model/studies/counters.hpp"
+#include "model/systems/buffer_tasks.hpp"
 #include "sim/config/experiment.hpp"
 
 namespace walsim::model {
@@ -35,16 +34,16 @@ struct ScanCounts {
 
 void count_and_price(sim::System& system, Machine& machine, ScanCounts& counts) {
   const Costs& costs = machine.costs;
-  system.on<BufferAtomics>([&](const BufferAtomics& event) {
+  system.on<fact::BufferAtomics>([&](const fact::BufferAtomics& event) {
     machine.charge(costs.atomic_operation * (event.count - 1));  // the step pays for one
     if (counts.tasks_done == 0) counts.atomics += event.count;
-    if (event.purpose == BufferAtomics::Purpose::upgrade) ++counts.upgrades;
+    if (event.purpose == fact::BufferAtomics::Purpose::upgrade) ++counts.upgrades;
   });
-  system.on<DataPageCopied>([&](const DataPageCopied&) {
+  system.on<fact::DataPageCopied>([&](const fact::DataPageCopied&) {
     machine.charge(costs.page_copy);
     ++counts.page_copies;
   });
-  system.on<HintSet>([&](const HintSet&) { ++counts.hints; });
+  system.on<fact::HintSet>([&](const fact::HintSet&) { ++counts.hints; });
   system.on<TaskDone>([&](const TaskDone&) {
     if (counts.tasks_done++ == 0) counts.scan_time = machine.elapsed();
   });

@@ -5,12 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "model/replication/wakeup.hpp"
-#include "model/server/elog.hpp"
-#include "model/server/events.hpp"
-#include "model/standby/events.hpp"
-#include "model/xlog/events.hpp"
-
 namespace walsim::model {
 namespace {
 
@@ -90,14 +84,14 @@ Machine::Machine(const Server& primary, const Server* standby, const Trial& tria
     house(*standby, shares ? primary_hardware_ : standby_hardware_, false);
   }
   price_events();
-  system().on<ErrorRaised>([this](const ErrorRaised& event) {
-    if (error_.empty()) error_ = event.backend.proc.name + ": " + event.error.message;
+  system().on<fact::ErrorRaised>([this](const fact::ErrorRaised& event) {
+    if (error_.empty()) error_ = event.process.name + ": " + event.error.message;
   });
 }
 
 void Machine::house(const Server& server, Hardware& hardware, bool is_primary) {
   for (const auto& proc : server.procs) {
-    const sim::ProcessId id = process_of(*proc);
+    const sim::ProcessId id = proc->id;
     Resident& resident = residents_[index(id)] = {&hardware, is_primary};
     place(id, hardware.cores);
     system().replace_body(id, [&resident, body = system().body(id)] {
@@ -113,12 +107,13 @@ void Machine::price_events() {
   model.on<CpuSpent>([this](const CpuSpent& event) { charge(event.time); });
   model.on<RecordReserved>(
       [this](const RecordReserved& event) { charge_copy(event.record.xl_tot_len); });
-  model.on<RingPageInitialized>([this](const RingPageInitialized&) { charge(costs.page_copy); });
+  model.on<fact::RingPageInitialized>(
+      [this](const fact::RingPageInitialized&) { charge(costs.page_copy); });
   model.on<RingRead>([this](const RingRead& event) { charge_copy(event.count); });
   model.on<FileRead>([this](const FileRead& event) { read_file(event.start, event.count); });
   model.on<FileClosed>([this](const FileClosed&) { charge(costs.system_call); });
-  model.on<WalWritten>(
-      [this](const WalWritten& event) { write_file(event.start, event.count, direct_io_); });
+  model.on<fact::WalWritten>(
+      [this](const fact::WalWritten& event) { write_file(event.start, event.count, direct_io_); });
   model.on<RecordAccepted>([this](const RecordAccepted& event) {
     charge_copy(event.record.xl_tot_len);
     if (&event.backend.proc == event.backend.server.startupProc) return;
@@ -130,7 +125,7 @@ void Machine::price_events() {
 
   // A walreceiver never uses direct I/O. It writes one stream, from the first segment's start.
   auto& received = model.make<Lsn>(geometry_.segment_start(InitialWal{}.segment));
-  model.on<StandbyWalChanged>([this, &received](const StandbyWalChanged& event) {
+  model.on<fact::StandbyWalChanged>([this, &received](const fact::StandbyWalChanged& event) {
     if (!event.erased)
       write_file(std::exchange(received, received + event.count), event.count, false);
   });

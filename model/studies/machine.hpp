@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/server/server.hpp"
+#include "model/postgres/postgres.hpp"
 #include "model/studies/costs.hpp"
 #include "model/studies/study.hpp"
 
@@ -95,11 +95,6 @@ class Machine final : public sim::Clock {
   std::uint64_t fsyncs_ = 0;
   std::uint64_t disk_reads_ = 0;
 };
-
-// The process that a PGPROC belongs to.
-inline sim::ProcessId process_of(const PGPROC& proc) {
-  return proc.procLatch.is_set.owner().value();
-}
 
 inline double seconds(sim::Duration time) { return std::chrono::duration<double>(time).count(); }
 

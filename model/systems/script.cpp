@@ -5,14 +5,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "model/reader/local_reader.hpp"
-#include "model/reader/read_paths.hpp"
-#include "model/server/elog.hpp"
-#include "model/server/events.hpp"
-#include "model/xlog/checkpoint.hpp"
-#include "model/xlog/flush.hpp"
-#include "model/xlog/insert.hpp"
-#include "model/xlog/segment_files.hpp"
+#include "model/patches/read_paths.hpp"
+#include "model/systems/servers.hpp"
 #include "sim/process/execution.hpp"
 
 namespace walsim::model {
@@ -23,12 +17,12 @@ using Directory = sim::Directory<WalFileName>;
 struct Reader {
   Reader(Backend& session, std::string_view read_path)
       : me(session.server, session.proc),
-        state(me, {&read_local_xlog_page_no_wait, &wal_segment_open}) {
-    state.read_path = &sim::Registry<ReadPath>::named(read_path);
-  }
+        state(me, {&read_local_xlog_page_no_wait, &wal_segment_open}),
+        path(sim::Registry<ReadPath>::named(read_path)) {}
 
   Backend me;
   XLogReaderState state;
+  const ReadPath& path;
   Size next_record = 0;
 };
 
@@ -84,6 +78,9 @@ class Session {
     system.replace(ReadDir, [](Backend& me, const std::vector<WalFileName>& entries) {
       return me.server.system.find<Session>()->next_entry(entries);
     });
+    system.replace(read_page, [](XLogReaderState& state, const PageRequest& request) {
+      return sim::global<Reader>().path.read(state, request);
+    });
   }
 
   void main(Backend& me) {
@@ -117,10 +114,10 @@ class Session {
         XLogFlush(me, log_.back().end);
         break;
       case ScriptOp::Kind::switch_segment:
-        current_.lsn = XLogInsert(me, RecordKind::SWITCH, SizeOfXLogRecord);
+        current_.lsn = RequestXLogSwitch(me);
         break;
       case ScriptOp::Kind::checkpoint:
-        CreateCheckPoint(checkpointer);
+        CreateCheckPoint(checkpointer, false);
         break;
       case ScriptOp::Kind::begin:
         begin(readers, op.amount);
@@ -146,6 +143,7 @@ class Session {
   ReadResult read(Reader& reader, Size n) {
     using Outcome = ReadResult::Outcome;
     XLogReaderState& state = reader.state;
+    const sim::Global global(reader);
     reading_ = {.first = reader.next_record};
     const std::optional<Error> raised = PG_TRY([&] {
       while (reading_.records_read < n && XLogReadRecord(state)) ++reading_.records_read;
@@ -220,8 +218,9 @@ Script::Script() : settings({"server"}) {
 
 ScriptResult run_script(const Script& script) {
   sim::System system;
-  auto& server = system.make<Server>(system, Config(script.settings),
-                                     InitialWal{script.first_segment, script.first_records});
+  Server& server =
+      make_server(system, script.settings, {script.first_segment, script.first_records});
+  apply_patches(server, script.settings);
   auto& session = system.make<Session>(server, script);
   server.spawn("backend", [&](Backend& me) { session.main(me); });
 

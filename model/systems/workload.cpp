@@ -85,6 +85,11 @@ std::string workload_text(const std::vector<Operations>& lists) {
   return sim::join(parts, " | ");
 }
 
+sim::SettingType workload_type() {
+  return {[] { return "insert:SIZE, commit:SIZE, async:SIZE, flush, switch; N* repeats one"; },
+          [](std::string_view text) { return workload_text(parse_workload(text)); }};
+}
+
 std::vector<Operations> deal(std::vector<Operations> lists, Size inserters) {
   if (lists.size() == inserters) return lists;
   if (lists.size() != 1) {

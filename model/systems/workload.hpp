@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/wal/lsn.hpp"
+#include "sim/config/settings.hpp"
 
 namespace walsim::model {
 
@@ -29,6 +30,8 @@ using Operations = std::vector<Operation>;
 // The lists between the bars. Throws InputError.
 std::vector<Operations> parse_workload(std::string_view text);
 std::string workload_text(const std::vector<Operations>& lists);
+
+sim::SettingType workload_type();
 
 // A list for each inserter. A single list is dealt out in turn, so that more inserters make no
 // more WAL. Throws InputError if there are several lists, but not one each.

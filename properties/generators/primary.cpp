@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/server/server.hpp"
+#include "model/wal/view.hpp"
 #include "properties/generators/workloads.hpp"
 
 namespace walsim::properties {

@@ -2,7 +2,7 @@
 // with which PostgreSQL has races of its own: see docs/replication.md.
 #include <array>
 
-#include "model/server/server.hpp"
+#include "model/wal/view.hpp"
 #include "properties/generators/workloads.hpp"
 
 namespace walsim::properties {

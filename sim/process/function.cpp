@@ -31,7 +31,8 @@ const Patch* first_to_apply(const Context& context, const Patch* patch, const Fr
 
 }  // namespace
 
-FunctionBase::FunctionBase(std::string_view name) : name_(name), id_(functions().size()) {
+FunctionBase::FunctionBase(std::string_view name, bool is_inline)
+    : name_(name), id_(functions().size()), is_inline_(is_inline) {
   functions().push_back(this);
 }
 
@@ -51,7 +52,8 @@ const Patch* FunctionBase::enter_beneath() const {
     call = call->caller;
   }
   if (call == nullptr) return nullptr;
-  return first_to_apply(context, call->patch->beneath, named_call(call)->caller);
+  const Frame* site = is_inline_ ? call : named_call(call)->caller;
+  return first_to_apply(context, call->patch->beneath, site);
 }
 
 bool is_left_out(std::string_view step) {

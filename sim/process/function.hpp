@@ -99,16 +99,20 @@ class FunctionBase : Pinned {
   static const std::vector<const FunctionBase*>& all();
 
  protected:
-  explicit FunctionBase(std::string_view name);
+  FunctionBase(std::string_view name, bool is_inline);
   ~FunctionBase() = default;
 
   // Both return the replacement to run, or null. The first also counts the call.
   [[nodiscard]] const Patch* enter() const;
   [[nodiscard]] const Patch* enter_beneath() const;
 
+  // What a frame of this function shows as.
+  [[nodiscard]] const FunctionBase* shown() const { return is_inline_ ? nullptr : this; }
+
  private:
   std::string_view name_;
   std::size_t id_;
+  bool is_inline_;
 };
 
 template <class Signature>
@@ -120,11 +124,12 @@ class Function<Result(Args...)> final : public FunctionBase {
  public:
   using Body = Result (*)(Args...);
 
-  Function(std::string_view name, Body body) : FunctionBase(name), original_(body) {}
+  Function(std::string_view name, Body body, bool is_inline = false)
+      : FunctionBase(name, is_inline), original_(body) {}
 
   Result operator()(Args... args) const {
     const Patch* patch = enter();
-    return detail::FrameScope(*current, this, patch).run([&] {
+    return detail::FrameScope(*current, shown(), patch).run([&] {
       return body_of(patch)(std::forward<Args>(args)...);
     });
   }
@@ -150,9 +155,15 @@ class Function<Result(Args...)> final : public FunctionBase {
 // Defines a Function in the shape of a plain one:
 //   SIM_FUNCTION(int, twice, int n) { return 2 * n; }
 // A header declares it as `extern const sim::Function<int(int n)> twice;`.
-#define SIM_FUNCTION(Result, name, ...)                                        \
-  static Result name##_body(__VA_ARGS__);                                      \
-  const ::walsim::sim::Function<Result(__VA_ARGS__)> name{#name, name##_body}; \
+#define SIM_FUNCTION(Result, name, ...) SIM_DEFINE_FUNCTION(false, Result, name, __VA_ARGS__)
+
+// The same for a function as small as a macro. Traces, replace_in() and leave_out() take what it
+// does for its caller's doing.
+#define SIM_INLINE_FUNCTION(Result, name, ...) SIM_DEFINE_FUNCTION(true, Result, name, __VA_ARGS__)
+
+#define SIM_DEFINE_FUNCTION(is_inline, Result, name, ...)                                 \
+  static Result name##_body(__VA_ARGS__);                                                 \
+  const ::walsim::sim::Function<Result(__VA_ARGS__)> name{#name, name##_body, is_inline}; \
   static Result name##_body(__VA_ARGS__)
 
 // Names a block of a SIM_FUNCTION, so that System::leave_out() can skip it:

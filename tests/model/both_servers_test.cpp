@@ -1,14 +1,7 @@
 // Faults that are planted on the standby alone, in a system that has a real primary too.
 #include <gtest/gtest.h>
 
-#include "model/replication/sendable.hpp"
-#include "model/replication/syncrep.hpp"
-#include "model/replication/wakeup.hpp"
-#include "model/server/elog.hpp"
-#include "model/server/events.hpp"
-#include "model/standby/walreceiver.hpp"
-#include "model/xlog/insert_locks.hpp"
-#include "model/xlog/segment_files.hpp"
+#include "model/postgres/postgres.hpp"
 #include "tests/model/planted.hpp"
 
 namespace walsim::model {
@@ -62,7 +55,7 @@ TEST(BothServers, AStandbyThatReplaysALostRecordReplaysALeftover) {
 TEST(BothServers, AStandbysWalsenderMayNotOvertakeItsWalreceiver) {
   const auto plant = [](sim::System& system) {
     system.replace(GetStandbyFlushRecPtr, [](Backend& me) {
-      return TimedPosition{servers_of(me.server.system).front()->XLogCtl.logFlushResult.load(),
+      return TimedPosition{me.server.system.find<Server>()->XLogCtl.logFlushResult.load(),
                            kFirstTimeLine};
     });
   };
@@ -80,8 +73,8 @@ TEST(BothServers, APromotedStandbyKeepsItsPositionsInOrder) {
 
 struct Victim {
   Victim(const sim::System& system, const std::string& name) {
-    for (const Server* server : servers_of(system)) {
-      for (const auto& proc : server->procs) {
+    for (const ServerView* server : servers_of(system)) {
+      for (const auto& proc : static_cast<const Server*>(server)->procs) {
         if (proc->name == name) latch = &proc->procLatch;
       }
     }
@@ -129,7 +122,8 @@ TEST(BothServers, AWalsenderIsJudgedAgainOnceItsStandbyHasReconnected) {
       if (!me.server.system.find<Connections>()->dropped.load())
         WalSndWakeup.original(me, physical, logical);
     });
-    system.on<ErrorRaised>([&dropped](const ErrorRaised& /*error*/) { dropped.set(true); });
+    system.on<fact::ErrorRaised>(
+        [&dropped](const fact::ErrorRaised& /*error*/) { dropped.set(true); });
   };
   expect_caught("bounded-wakeup", {{"connection_drops", "1"}}, plant);
 }

@@ -1,9 +1,7 @@
 // Shared buffers: each property fails on a planted fault, and scans cost what the source says.
 #include <gtest/gtest.h>
 
-#include "model/buffer/content_lock.hpp"
-#include "model/buffer/events.hpp"
-#include "model/xlog/flush.hpp"
+#include "model/postgres/postgres.hpp"
 #include "sim/config/experiment.hpp"
 #include "sim/run/fair.hpp"
 #include "tests/model/planted.hpp"
@@ -46,7 +44,7 @@ bool upgrade_regardless(BufferUser& me, BufferDesc& buf) {
     ++state.lock.share_exclusive;
   });
   me.lockmode = share_exclusive;
-  sim::report(ContentLockChanged{me.backend, buf, share, share_exclusive});
+  sim::report(fact::ContentLockChanged{me.backend, buf, share, share_exclusive});
   return true;
 }
 
@@ -106,12 +104,13 @@ Costs costs_of(const std::string& scan, const std::string& lock) {
                    {"tuples_per_page", std::to_string(kTuples / kPages)}})
       .build(system);
   Costs costs;
-  system.on<BufferAtomics>([&](const BufferAtomics& event) {
-    if (event.purpose == BufferAtomics::Purpose::content_lock) costs.lock_operations += event.count;
-    if (event.purpose == BufferAtomics::Purpose::upgrade) costs.upgrades += event.count;
+  system.on<fact::BufferAtomics>([&](const fact::BufferAtomics& event) {
+    if (event.purpose == fact::BufferAtomics::Purpose::content_lock)
+      costs.lock_operations += event.count;
+    if (event.purpose == fact::BufferAtomics::Purpose::upgrade) costs.upgrades += event.count;
   });
-  system.on<DataPageCopied>([&](const DataPageCopied& /*event*/) { ++costs.copies; });
-  system.on<HintSet>([&](const HintSet& /*event*/) { ++costs.hints; });
+  system.on<fact::DataPageCopied>([&](const fact::DataPageCopied& /*event*/) { ++costs.copies; });
+  system.on<fact::HintSet>([&](const fact::HintSet& /*event*/) { ++costs.hints; });
   sim::Execution run(system);
   run.start();
   EXPECT_EQ(sim::finish_fairly(run, 1'000'000), sim::Ending::settled);

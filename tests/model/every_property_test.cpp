@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "properties/subject.hpp"
+#include "properties/topic.hpp"
 #include "sim/base/errors.hpp"
 #include "tests/model/planted.hpp"
 

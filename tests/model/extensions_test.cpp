@@ -1,9 +1,7 @@
 // What a PrimaryExtension makes belongs to the server, and a crash treats it so.
 #include <gtest/gtest.h>
 
-#include "model/primary/primary.hpp"
-#include "model/recovery/events.hpp"
-#include "model/recovery/postmaster.hpp"
+#include "model/systems/primary.hpp"
 #include "tests/model/planted.hpp"
 
 namespace walsim::model {
@@ -53,8 +51,8 @@ bool recovery_can_find(Condition condition) {
                                                    {});
   const std::string found = verdict(experiment, [condition](sim::System& system) {
     const sim::GoalId goal = system.add_goal("found");
-    system.on<WalResumed>(
-        [&marks = *system.find<Marks>(), condition, goal](const WalResumed& /*resumed*/) {
+    system.on<fact::WalResumed>(
+        [&marks = *system.find<Marks>(), condition, goal](const fact::WalResumed& /*resumed*/) {
           if (condition(marks)) sim::reach(goal);
         });
   });

@@ -2,12 +2,7 @@
 // once a fault is planted.
 #include <gtest/gtest.h>
 
-#include "model/reader/read_paths.hpp"
-#include "model/reader/xlogreader.hpp"
-#include "model/replication/slots.hpp"
-#include "model/server/events.hpp"
-#include "model/xlog/insert_locks.hpp"
-#include "model/xlog/write.hpp"
+#include "model/patches/read_paths.hpp"
 #include "sim/config/experiment.hpp"
 #include "tests/model/planted.hpp"
 

@@ -1,11 +1,7 @@
 // Faults that no setting switches on, and proof that v4's two doubtful points are really reached.
 #include <gtest/gtest.h>
 
-#include "model/reader/read_paths.hpp"
-#include "model/reader/xlogreader.hpp"
-#include "model/server/events.hpp"
-#include "model/standby/walreceiver.hpp"
-#include "model/xlog/segment_files.hpp"
+#include "model/patches/read_paths.hpp"
 #include "properties/goal.hpp"
 #include "sim/config/experiment.hpp"
 #include "tests/model/planted.hpp"

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "cli/program.hpp"
-#include "model/reader/read_paths.hpp"
+#include "model/patches/read_paths.hpp"
 #include "real/scripts/generate.hpp"
 #include "real/scripts/script_server.hpp"
 #include "tests/cli/program.hpp"

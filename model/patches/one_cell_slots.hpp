@@ -1,0 +1,20 @@
+// An abstraction: a slot is one position, which is saved and seen by checkpoints as soon as it
+// moves.
+#pragma once
+
+#include <deque>
+
+#include "model/patches/patch.hpp"
+
+namespace walsim::model {
+
+// It is the server's shmem<OneCellSlots>().
+struct OneCellSlots {
+  [[nodiscard]] sim::Cell<Lsn>& of(const ReplicationSlot& slot) {
+    return restart_lsns[slot.number];
+  }
+
+  std::deque<sim::Cell<Lsn>> restart_lsns;
+};
+
+}  // namespace walsim::model
