@@ -27,6 +27,8 @@ set(WALSIM_LINK_OPTIONS malloc calloc realloc free strdup
   __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort
   __cxa_allocate_exception __cxa_throw _ZSt17current_exceptionv)
 list(TRANSFORM WALSIM_LINK_OPTIONS PREPEND LINKER:--wrap=)
+# A search watches the globals, among which lld puts the table that lazy binding writes to.
+list(APPEND WALSIM_LINK_OPTIONS LINKER:-z,now)
 
 # What every part of the project is compiled with.
 add_library(walsim_options INTERFACE)
