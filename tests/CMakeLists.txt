@@ -15,6 +15,15 @@ function(walsim_test_folder name folder)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+# Gives a test program the class ProgramTest, which runs `program`.
+function(walsim_test_runs name program)
+  set(source ${PROJECT_SOURCE_DIR}/tests/cli/program.cpp)
+  target_sources(${name} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES
+    COMPILE_DEFINITIONS WALSIM_PROGRAM="$<TARGET_FILE:${program}>")
+  add_dependencies(${name} ${program})
+endfunction()
+
 walsim_test_folder(sim_tests sim)
 walsim_test_folder(model_tests model)
 walsim_test_folder(reduction_tests reductions)
@@ -25,6 +34,8 @@ add_subdirectory(fuzz)
 add_subdirectory(package)
 add_subdirectory(real_server)
 add_subdirectory(rules)
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check ${PROJECT_SOURCE_DIR})
+add_test(NAME layers_check_can_fail COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/can_fail)
 
 # What `.ci/sanitize address` runs.
 add_custom_target(sanitized_tests)

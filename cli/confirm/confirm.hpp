@@ -24,11 +24,11 @@ ExitCode confirm_random(const Arguments& arguments);
 ExitCode confirm_stale_descriptor(const Bug& bug, const Arguments& arguments);
 ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments);
 
-real_server::Installation chosen_postgres(const Arguments& arguments);
+real::Installation chosen_postgres(const Arguments& arguments);
 
 // One script on the server and in the model.
 struct SideBySide {
-  SideBySide(ScriptCase its_case, const real_server::ScriptServer& server);
+  SideBySide(ScriptCase its_case, const real::ScriptServer& server);
 
   [[nodiscard]] bool agrees() const { return comparison.differences.empty(); }
   [[nodiscard]] std::string recording() const;  // a line of a script file

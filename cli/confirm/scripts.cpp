@@ -46,7 +46,7 @@ class Series {
     save_recording();
     const std::size_t length = smallest.each.script.ops.size();
     const std::string why = sim::why_cut_short([&] {
-      real_server::shrink_script(smallest.each.script, [&](const model::Script& script) {
+      real::shrink_script(smallest.each.script, [&](const model::Script& script) {
         progress_.show("shrinking from " + counted(smallest.each.script.ops.size(), "operation"));
         SideBySide both({smallest.each.id, "", script, std::nullopt}, server_);
         if (both.agrees()) return false;
@@ -98,7 +98,7 @@ class Series {
   bool json_;
   bool record_;
   std::size_t planned_;
-  real_server::ScriptServer server_;
+  real::ScriptServer server_;
   ProgressLine progress_;
   std::string recording_;
   std::size_t cases_ = 0;
@@ -116,7 +116,7 @@ ExitCode confirm_file(const std::string& path, const Arguments& arguments) {
   const std::vector<ScriptCase> cases = read_script_file(path);
   for (const ScriptCase& each : cases) {
     at_place(each.place, [&] {
-      real_server::check_runnable(each.script);
+      real::check_runnable(each.script);
       model::run_script(each.script);
     });
   }
@@ -132,7 +132,7 @@ ExitCode confirm_random(const Arguments& arguments) {
   Series series(arguments, static_cast<std::size_t>(runs));
   return series.complete([&] {
     for (std::int64_t seed = first; seed < first + runs; ++seed) {
-      const model::Script script = real_server::random_script(static_cast<std::uint64_t>(seed));
+      const model::Script script = real::random_script(static_cast<std::uint64_t>(seed));
       const SideBySide both = series.run({fmt::format("seed-{}", seed), "", script, std::nullopt});
       if (!both.agrees()) return series.report_shrunk(both);
       series.report(both);

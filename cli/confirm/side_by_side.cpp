@@ -17,11 +17,11 @@ sim::JsonNode parsed(const ScriptCase& each, const model::ScriptResult& result) 
 
 }  // namespace
 
-real_server::Installation chosen_postgres(const Arguments& arguments) {
-  return real_server::find_postgres(arguments.value(kPgConfig));
+real::Installation chosen_postgres(const Arguments& arguments) {
+  return real::find_postgres(arguments.value(kPgConfig));
 }
 
-SideBySide::SideBySide(ScriptCase its_case, const real_server::ScriptServer& server)
+SideBySide::SideBySide(ScriptCase its_case, const real::ScriptServer& server)
     : each(std::move(its_case)), version(server.version()), on_server(server.run(each.script)) {
   each.script = server.as_run(each.script, on_server);
   in_model = model::run_script(each.script);

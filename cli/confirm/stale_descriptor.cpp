@@ -44,14 +44,13 @@ struct Reader {
 
 ExitCode confirm_stale_descriptor(const Bug& bug, const Arguments& arguments) {
   OutputFiles files(arguments);
-  const real_server::ScriptServer server(chosen_postgres(arguments));
+  const real::ScriptServer server(chosen_postgres(arguments));
   const Reader faulty(bug, bug.faulty);
   const Reader fixed(bug, bug.fixed);
   const auto shows_bug = [&](const model::OpResult& last) {
     return faulty.in(last).error && !fixed.in(last).error;
   };
-  const real_server::SmallestScript found =
-      real_server::smallest_script(shows_bug, kMostOperations);
+  const real::SmallestScript found = real::smallest_script(shows_bug, kMostOperations);
   if (!found.script) {
     throw sim::ModelError(fmt::format("no script of {} operations shows the bug", kMostOperations));
   }

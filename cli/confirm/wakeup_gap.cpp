@@ -43,7 +43,7 @@ std::string waits_text(const std::string& version, const Waits& gap, const Waits
   return wrap("", fmt::format("{}, with a synchronous standby. gdb holds the walsender until a "
                               "commit is flushed. The standby's next status message, every {} s "
                               "here and 10 s by default, ends the stall.",
-                              version, real_server::kStatusInterval.count())) +
+                              version, real::kStatusInterval.count())) +
          "\n" +
          format_table({{"", "held before", "stalled", "the commit's wait after the release"},
                        gap.row("as in the trace"),
@@ -58,20 +58,20 @@ ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments) {
       arguments.number(kScriptRuns, sim::number(1, kMostTrials)).value_or(kDefaultTrials);
   const bool json = arguments.has(kJson);
   OutputFiles files(arguments);
-  const real_server::Installation postgres = chosen_postgres(arguments);
-  real_server::find_debugger();
+  const real::Installation postgres = chosen_postgres(arguments);
+  real::find_debugger();
 
   Report report = check(bug.scenario_with(bug.faulty, bug.property), search_options({}), bug.id);
   sim::check_limits();
   if (report.failure() == nullptr) throw sim::ModelError("it does not show " + bug.id);
   report.save_trace(files, bug.id);
-  const real_server::HoldPoints points = real_server::hold_points(*report.trace);
+  const real::HoldPoints points = real::hold_points(*report.trace);
   if (!json) {
     print(fmt::format("{}\n{}\n{}\n", styled(Style::bold, bug.id), wrap("  ", bug.summary),
                       summary_text(*report.trace)));
   }
 
-  real_server::HeldPrimary primary(postgres);
+  real::HeldPrimary primary(postgres);
   Waits gap{points.gap};
   Waits control{points.control};
   for (ProgressLine progress; std::ssize(gap.seconds) < runs;) {

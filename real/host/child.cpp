@@ -8,23 +8,15 @@
 #include <sys/wait.h>
 
 #include <array>
-#include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
 #include "sim/base/text.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
-constexpr int kCannotRun = 127;
 constexpr std::size_t kLinesQuoted = 12;
 constexpr std::chrono::seconds kTimeToStop{10};
-
-[[noreturn]] void system_failure(const std::string& purpose) {
-  throw sim::InputError(
-      fmt::format("cannot {}: {}", purpose, std::generic_category().message(errno)));
-}
 
 std::vector<std::string> child_environment() {
   std::vector<std::string> variables{"LC_ALL=C", "TZ=UTC"};
@@ -35,24 +27,13 @@ std::vector<std::string> child_environment() {
   return variables;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 bool become(const Account& account) {
   return setgroups(0, nullptr) == 0 && setgid(account.gid) == 0 && setuid(account.uid) == 0;
 }
 
-// Runs between fork() and exec, so it allocates nothing. The session of its own keeps Ctrl-C from
-// the child, which is stopped in good order instead.
-bool prepare_child(const Launch& launch, int input, int output, pid_t parent) {
-  const bool ready = setsid() >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
-                     dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
-                     chdir("/") == 0 && (!launch.account || become(*launch.account));
+// The session of its own keeps Ctrl-C from the child, which is stopped in good order instead.
+bool prepare_child(const Launch& launch, pid_t parent) {
+  const bool ready = setsid() >= 0 && (!launch.account || become(*launch.account));
   // A change of user clears the death signal, so that comes last.
   return ready && (launch.survives_a_kill ||
                    (prctl(PR_SET_PDEATHSIG, launch.stop_signal) == 0 && getppid() == parent));
@@ -77,10 +58,6 @@ std::vector<Path> programs_named(std::string_view name) {
   return found;
 }
 
-FileDescriptor::FileDescriptor(int number, const std::string& purpose) : number_(number) {
-  if (number < 0) system_failure(purpose);
-}
-
 Child::Child(const Launch& launch)
     : output_(memfd_create("output", MFD_CLOEXEC), "keep a program's output"),
       stop_signal_(launch.stop_signal) {
@@ -90,19 +67,11 @@ Child::Child(const Launch& launch)
   const FileDescriptor its_input(ends[0], "make a program's input");
   input_.emplace(ends[1], "make a program's input");
 
-  std::vector<std::string> words = launch.words;
-  std::vector<std::string> variables = child_environment();
-  const std::vector<char*> argv = pointers_to(words);
-  const std::vector<char*> envp = pointers_to(variables);
-  const pid_t parent = getpid();
-  pid_ = fork();
-  if (pid_ < 0) system_failure("start " + words.front());
-  if (pid_ > 0) return;
-  if (prepare_child(launch, its_input.number(), output_.number(), parent)) {
-    execve(argv.front(), argv.data(), envp.data());
-  }
-  perror(argv.front());
-  _exit(kCannotRun);
+  pid_ = spawn({.words = launch.words,
+                .descriptors = {its_input.number(), output_.number(), output_.number()},
+                .folder = "/",
+                .environment = child_environment(),
+                .prepare = [&, parent = getpid()] { return prepare_child(launch, parent); }});
 }
 
 Child::~Child() {
@@ -159,4 +128,4 @@ std::string Child::run(const Launch& launch, std::string_view input) {
   return child.output();
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -1,9 +1,6 @@
 // Other programs. None outlives its owner, or sees the user's PG* variables or terminal.
 #pragma once
 
-#include <sys/types.h>
-#include <unistd.h>
-
 #include <csignal>
 #include <filesystem>
 #include <optional>
@@ -12,9 +9,9 @@
 #include <vector>
 
 #include "real/host/patience.hpp"
-#include "sim/base/pinned.hpp"
+#include "real/host/spawn.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 using Path = std::filesystem::path;
 
@@ -22,18 +19,6 @@ std::string environment_variable(const char* name);  // empty if unset
 
 // Every executable file of that name in the folders of $PATH.
 std::vector<Path> programs_named(std::string_view name);
-
-class FileDescriptor : sim::Pinned {
- public:
-  // Throws InputError, with errno's text, if `number` is negative.
-  FileDescriptor(int number, const std::string& purpose);
-  ~FileDescriptor() { close(number_); }
-
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 struct Account {
   std::string name;
@@ -73,4 +58,4 @@ class Child : sim::Pinned {
   std::optional<int> status_;
 };
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -6,7 +6,7 @@
 
 #include "sim/base/text.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 // The first with WALReadFromBuffers().
@@ -95,4 +95,4 @@ Path find_debugger() {
       "there is no gdb on the PATH to hold a walsender. Install the package gdb.");
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -8,7 +8,7 @@
 
 #include "real/host/child.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 struct Installation {
   [[nodiscard]] std::string program(std::string_view name) const;
@@ -26,4 +26,4 @@ Installation find_postgres(const std::optional<std::string>& pg_config);
 Path find_compiler();  // $CC, or the first of cc, gcc and clang
 Path find_debugger();
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -8,7 +8,7 @@
 #include "sim/base/errors.hpp"
 #include "sim/base/limits.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 // Throws OutOfBudget, or an InputError that says `what` never came.
 inline void wait_until(const std::string& what, sim::FunctionRef<bool()> done) {
@@ -22,4 +22,4 @@ inline void wait_until(const std::string& what, sim::FunctionRef<bool()> done) {
   }
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -9,7 +9,7 @@
 
 #include "sim/base/text.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 constexpr int kPollMilliseconds = 20;
@@ -136,4 +136,4 @@ void Connection::fail() const {
       fmt::format("the server failed: {}", sim::trim(PQerrorMessage(connection_.get()))));
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

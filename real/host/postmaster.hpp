@@ -12,7 +12,7 @@
 
 struct pg_conn;
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 // Listens on a socket in the workspace only. It ends with an immediate shutdown.
 class Postmaster : sim::Pinned {
@@ -66,4 +66,4 @@ class Connection {
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -8,7 +8,7 @@
 #include <cctype>
 #include <cstdlib>
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 namespace fs = std::filesystem;
@@ -115,4 +115,4 @@ void Workspace::run(std::vector<std::string> words, std::string_view input) cons
   Child::run(launch(std::move(words)), input);
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

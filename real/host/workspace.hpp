@@ -7,7 +7,7 @@
 
 #include "real/host/installation.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 // The cluster's superuser, and the one database that is used.
 inline constexpr const char* kRole = "walsim";
@@ -44,4 +44,4 @@ class Workspace : sim::Pinned {
   Child janitor_;
 };
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -5,7 +5,7 @@
 #include <array>
 #include <fstream>
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 constexpr std::array kFunctions{
@@ -62,4 +62,4 @@ void install_extension(const Workspace& workspace, const Path& compiler) {
                 sql);
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

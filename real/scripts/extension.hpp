@@ -2,7 +2,7 @@
 
 #include "real/host/workspace.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 extern const char* const kExtensionSource;  // the text of extension.c
 
@@ -10,4 +10,4 @@ extern const char* const kExtensionSource;  // the text of extension.c
 // PostgreSQL installation.
 void install_extension(const Workspace& workspace, const Path& compiler);
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -8,7 +8,7 @@
 #include "model/systems/script.hpp"
 #include "sim/base/function_ref.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 // It favours page and segment edges, switches that cross a segment, checkpoints and readers that
 // fall behind.
@@ -29,4 +29,4 @@ struct SmallestScript {
 SmallestScript smallest_script(sim::FunctionRef<bool(const model::OpResult&)> fails,
                                std::size_t most_operations);
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -6,7 +6,7 @@
 #include "real/scripts/session.hpp"
 #include "sim/base/random.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 using model::Lsn;
@@ -132,4 +132,4 @@ class Generator {
 
 model::Script random_script(std::uint64_t seed) { return Generator(seed).generate(); }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -8,7 +8,7 @@
 #include "real/scripts/extension.hpp"
 #include "real/scripts/session.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 using model::Script;
@@ -109,4 +109,4 @@ Script ScriptServer::as_run(Script script, const model::ScriptResult& result) co
   return script;
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -4,7 +4,7 @@
 #include "model/systems/script.hpp"
 #include "real/host/workspace.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 inline constexpr model::Size kShortestMessage = 51;
 inline constexpr model::Size kFewestWalBuffers = 4;
@@ -35,4 +35,4 @@ class ScriptServer {
   Workspace workspace_;
 };
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

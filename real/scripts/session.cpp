@@ -9,7 +9,7 @@
 #include <deque>
 #include <map>
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 using model::Lsn;
@@ -193,4 +193,4 @@ model::ScriptResult run_session(const Postmaster& server, const model::Script& s
   return Session(server).run(script);
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -3,11 +3,11 @@
 #include "model/systems/script.hpp"
 #include "real/host/postmaster.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 inline constexpr model::Geometry kGeometry{model::Size{1} << 20U};
 
 // Performs the operations in one backend, and takes down what the server and its files then show.
 model::ScriptResult run_session(const Postmaster& server, const model::Script& script);
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

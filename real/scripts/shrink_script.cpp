@@ -3,7 +3,7 @@
 #include "real/scripts/generate.hpp"
 #include "real/scripts/script_server.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 using model::Script;
@@ -90,4 +90,4 @@ Script shrink_script(Script script, sim::FunctionRef<bool(const Script&)> fails)
   return shrinker.best;
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

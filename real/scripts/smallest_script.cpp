@@ -4,7 +4,7 @@
 #include "real/scripts/script_server.hpp"
 #include "real/scripts/session.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 using model::ScriptOp;
@@ -57,4 +57,4 @@ SmallestScript smallest_script(sim::FunctionRef<bool(const model::OpResult&)> fa
   return found;
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -7,7 +7,7 @@
 #include "real/host/postmaster.hpp"
 #include "sim/trace/trace.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 
 // Functions of PostgreSQL that WalSndWait() calls.
 struct HoldPoints {
@@ -43,4 +43,4 @@ class HeldPrimary {
   pid_t walsender_;
 };
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -2,7 +2,7 @@
 
 #include "real/wakeup/gap.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 constexpr const char* kCommit = "SELECT pg_logical_emit_message(true, 'walsim', '')";
@@ -96,4 +96,4 @@ double HeldPrimary::commit_wait(const std::string& function) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - released).count();
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

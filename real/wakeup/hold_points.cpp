@@ -2,7 +2,7 @@
 
 #include "real/wakeup/gap.hpp"
 
-namespace walsim::real_server {
+namespace walsim::real {
 namespace {
 
 bool publishes_flush(const sim::TraceStep& step) {
@@ -32,4 +32,4 @@ HoldPoints hold_points(const sim::Trace& trace) {
   return {calls[0], calls[1]};
 }
 
-}  // namespace walsim::real_server
+}  // namespace walsim::real

@@ -1,7 +1,6 @@
 #include "tests/cli/program.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,16 +10,12 @@
 #include <fstream>
 #include <sstream>
 
+#include "real/host/spawn.hpp"
+
 namespace walsim::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string contents(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
 
 std::string single_spaced(const std::string& text) {
   std::istringstream words(text);
@@ -50,20 +45,13 @@ ProgramTest::~ProgramTest() { fs::remove_all(root_); }
 pid_t ProgramTest::start(Words command, const std::string& terminal) const {
   const std::string err = terminal.empty() ? root_ + "/err" : terminal;
   constexpr int kWriting = O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, path("").c_str());
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "../out", kWriting, S_IRWXU);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), kWriting, S_IRWXU);
-  std::vector<char*> argv;
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  pid_t process = 0;
-  const int error = posix_spawn(&process, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::runtime_error("cannot run " + command[0]);
-  return process;
+  const auto opened = [](const std::string& file, int flags) {
+    return real::FileDescriptor(open(file.c_str(), flags | O_CLOEXEC, S_IRWXU), "open " + file);
+  };
+  return real::spawn({std::move(command),
+                      {opened("/dev/null", O_RDONLY).number(),
+                       opened(root_ + "/out", kWriting).number(), opened(err, kWriting).number()},
+                      path("")});
 }
 
 Result ProgramTest::finish(pid_t process) const {
@@ -101,6 +89,12 @@ Words ProgramTest::files() const {
     names.push_back(entry.path().filename());
   std::sort(names.begin(), names.end());
   return names;
+}
+
+std::string contents(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
 }
 
 std::string program_path() { return WALSIM_PROGRAM; }

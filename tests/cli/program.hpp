@@ -47,6 +47,8 @@ class ProgramTest : public testing::Test {
   std::string root_;
 };
 
+std::string contents(const std::string& path);
+
 std::string program_path();
 
 // Whether the parts occur in `text` in this order, wherever lines are broken.

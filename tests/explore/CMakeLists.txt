@@ -1,11 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(explore_tests ${sources} ../cli/program.cpp)
+add_executable(explore_tests ${sources})
 walsim_compile_by_folder(explore_tests ${sources})
 target_link_libraries(explore_tests PRIVATE walsim_layers GTest::gtest_main)
-set_source_files_properties(../cli/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS WALSIM_PROGRAM="$<TARGET_FILE:walsim>")
 target_compile_options(explore_tests PRIVATE -O0)
-add_dependencies(explore_tests walsim)
+walsim_test_runs(explore_tests walsim)
 
 add_test(NAME explore_tests COMMAND explore_tests --gtest_filter=-InChromium.*:InGraphviz.*
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

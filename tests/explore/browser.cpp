@@ -1,11 +1,12 @@
 #include "tests/explore/browser.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <unistd.h>
 
 #include <array>
 #include <utility>
+
+#include "real/host/spawn.hpp"
 
 namespace walsim::test {
 namespace {
@@ -30,25 +31,17 @@ std::unique_ptr<Peer> start_chromium(const std::string& program, const std::stri
                  "--user-data-dir=" + folder,
                  "about:blank"};
   if (geteuid() == 0) words.emplace_back("--no-sandbox");
-  std::vector<char*> argv(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
 
   std::array<int, 2> commands{};
   std::array<int, 2> answers{};
   if (pipe2(commands.data(), O_CLOEXEC) != 0 || pipe2(answers.data(), O_CLOEXEC) != 0) {
     throw std::runtime_error("cannot make a pipe");
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, commands[0], 3);
-  posix_spawn_file_actions_adddup2(&actions, answers[1], 4);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t process = 0;
-  const int error = posix_spawn(&process, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const real::FileDescriptor null(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null");
+  const pid_t process =
+      real::spawn({words, {null.number(), STDOUT_FILENO, null.number(), commands[0], answers[1]}});
   close(commands[0]);
   close(answers[1]);
-  if (error != 0) throw std::runtime_error("cannot run " + program);
   return std::make_unique<Peer>(process, commands[1], answers[0]);
 }
 

@@ -1,10 +1,11 @@
 // `walsim explore`, on a real terminal.
 #include <pty.h>
 #include <unistd.h>
+#include <utmp.h>
 
-#include <cstdlib>
 #include <memory>
 
+#include "real/host/spawn.hpp"
 #include "tests/explore/fixtures.hpp"
 #include "tests/explore/peer.hpp"
 
@@ -15,19 +16,16 @@ class OnATerminal : public ProgramTest {
  protected:
   // Returns the greeting.
   std::string begin(Words words, bool no_color) {
-    words.insert(words.begin(), {program_path(), "explore"});
-    std::vector<char*> argv(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+    // This home has no .editrc.
+    words.insert(words.begin(), {"/usr/bin/env", "TERM=xterm", "HOME=" + path(""),
+                                 no_color ? "NO_COLOR=1" : "NO_COLOR=", program_path(), "explore"});
     int terminal = -1;
+    int its_side = -1;
     const winsize size{.ws_row = 40, .ws_col = 120, .ws_xpixel = 0, .ws_ypixel = 0};
-    const pid_t process = forkpty(&terminal, nullptr, nullptr, &size);
-    if (process == 0) {
-      setenv("TERM", "xterm", 1);
-      setenv("HOME", path("").c_str(), 1);  // with no .editrc
-      setenv("NO_COLOR", no_color ? "1" : "", 1);
-      if (chdir(path("").c_str()) == 0) execv(argv[0], argv.data());
-      _exit(127);
-    }
+    EXPECT_EQ(openpty(&terminal, &its_side, nullptr, nullptr, &size), 0);
+    const auto attach = [&] { return close(terminal) == 0 && login_tty(its_side) == 0; };
+    const pid_t process = real::spawn({.words = words, .folder = path(""), .prepare = attach});
+    close(its_side);
     peer_ = std::make_unique<Peer>(process, terminal, dup(terminal));
     return peer_->until("(walsim) ");
   }

@@ -1,9 +1,7 @@
-add_executable(real_server_tests confirm_test.cpp ../cli/program.cpp)
+add_executable(real_server_tests confirm_test.cpp)
 target_link_libraries(real_server_tests PRIVATE walsim_layers GTest::gtest_main)
-set_source_files_properties(../cli/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS WALSIM_PROGRAM="$<TARGET_FILE:walsim>")
 target_compile_options(real_server_tests PRIVATE -O0)
-add_dependencies(real_server_tests walsim)
+walsim_test_runs(real_server_tests walsim)
 
 # CTest lists a skipped test by its name alone, so the name says what it needs. A suite is skipped
 # as a whole, so a skip hides no failure.

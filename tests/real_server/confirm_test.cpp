@@ -22,13 +22,13 @@ class OnRealServer : public ProgramTest {
  protected:
   ~OnRealServer() override { fs::remove_all(temporary_); }
 
-  virtual void find_tools() const { real_server::find_postgres(std::nullopt); }
+  virtual void find_tools() const { real::find_postgres(std::nullopt); }
 
   void SetUp() override {
     try {
       find_tools();
     } catch (const sim::InputError& error) {
-      if (!real_server::environment_variable("CI").empty()) FAIL() << error.what();
+      if (!real::environment_variable("CI").empty()) FAIL() << error.what();
       GTEST_SKIP() << error.what();
     }
     ASSERT_NE(mkdtemp(temporary_.data()), nullptr);
@@ -70,7 +70,7 @@ class OnRealServer : public ProgramTest {
 
   [[nodiscard]] Result signal_while_server_runs(int signal) const {
     const pid_t program = start_confirm({"--random", "--runs", "10000"});
-    real_server::wait_until("the server", [&] { return processes() > 3; });
+    real::wait_until("the server", [&] { return processes() > 3; });
     kill(program, signal);
     return finish(program);
   }
@@ -124,7 +124,7 @@ TEST_F(OnRealServer, TheStaleDescriptorGivesThePredictedError) {
 class UnderDebugger : public OnRealServer {
   void find_tools() const override {
     OnRealServer::find_tools();
-    real_server::find_debugger();
+    real::find_debugger();
   }
 };
 
@@ -142,8 +142,7 @@ TEST_F(OnRealServer, CtrlCLeavesNothingBehind) {
 
 TEST_F(OnRealServer, NorDoesAKill) {
   EXPECT_EQ(signal_while_server_runs(SIGKILL).code, -SIGKILL);
-  real_server::wait_until("the cleanup",
-                          [&] { return processes() == 0 && fs::is_empty(temporary_); });
+  real::wait_until("the cleanup", [&] { return processes() == 0 && fs::is_empty(temporary_); });
 }
 
 class ConfirmInput : public ProgramTest {
@@ -202,8 +201,8 @@ TEST(GeneratedScripts, ReachTheEdges) {
   int stale_reads = 0;
   constexpr model::Size kSegment = 1U << 20U;
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
-    const model::Script script = real_server::random_script(seed);
-    real_server::check_runnable(script);
+    const model::Script script = real::random_script(seed);
+    real::check_runnable(script);
     for (const model::OpResult& op : model::run_script(script).ops) {
       for (const model::LoggedRecord& record : op.records) {
         const bool is_switch = record.kind == model::RecordKind::SWITCH;

@@ -5,7 +5,4 @@ walsim_compile_by_folder(careless_walsim ${sources})
 target_link_libraries(careless_walsim PRIVATE walsim::main walsim_options)
 
 walsim_test_folder(rules_tests .)
-target_sources(rules_tests PRIVATE ../cli/program.cpp)
-set_source_files_properties(../cli/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS WALSIM_PROGRAM="$<TARGET_FILE:careless_walsim>")
-add_dependencies(rules_tests careless_walsim)
+walsim_test_runs(rules_tests careless_walsim)
