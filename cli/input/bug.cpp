@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/input/built_in.hpp"
+#include "cli/input/choices.hpp"
 #include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
@@ -35,10 +36,10 @@ std::string read_scenario_name(const Toml& entry, const std::string& path) {
   return is_file && !name.starts_with('/') ? folder + name : name;
 }
 
-void check_settings(const Bug& bug, const Scenario& home, Problems& problems) {
+void check_settings(const Bug& bug, Problems& problems) {
   std::vector<std::vector<Assignment>> tables = {bug.settings, bug.faulty, bug.fixed};
   for (const WrongFix& fix : bug.wrong_fixes) tables.push_back(fix.settings);
-  for (const auto& table : tables) problems.attempt([&] { Scenario(home).apply(table); });
+  for (const auto& table : tables) problems.attempt([&] { Scenario(*bug.home).apply(table); });
 }
 
 Bug parse_bug(std::string id, std::string_view text, const std::string& path) {
@@ -64,34 +65,31 @@ Bug parse_bug(std::string id, std::string_view text, const std::string& path) {
   problems.attempt([&] {
     const Toml& entry = file.at("scenario");
     bug.scenario = read_scenario_name(entry, path);
-    check_settings(bug, at_place(entry.place, [&] { return load_scenario(bug.scenario); }),
-                   problems);
+    bug.home = at_place(entry.place, [&] { return load_scenario(bug.scenario); });
+    check_settings(bug, problems);
   });
   problems.refuse_if_any();
   return bug;
 }
 
 // A scenario of another model may lack some of what the bug's own model has.
-void apply_settings_that_fit(const Bug& bug, Scenario& scenario) {
-  if (bug.settings.empty()) return;
-  const Scenario home = at_place(bug.id, [&] { return load_scenario(bug.scenario); });
+std::vector<Assignment> settings_that_fit(const Bug& bug, const Scenario& scenario) {
   std::vector<Assignment> fitting = bug.settings;
   std::erase_if(fitting, [&](const Assignment& each) {
     const std::string name = sim::lowercase(each.name);
-    return home.experiment.settings.has(name) && !scenario.experiment.settings.has(name);
+    return bug.home->experiment.settings.has(name) && !scenario.experiment.settings.has(name);
   });
-  at_place(fmt::format("--bug {} does not fit {}", bug.id, scenario.name),
-           [&] { scenario.apply(fitting); });
+  return fitting;
 }
 
 void check_still_on(const Bug& bug, const Scenario& scenario) {
   Scenario again = scenario;
   again.apply(bug.faulty);
-  for (const auto& [name, needed] : again.experiment.settings.entries()) {
-    if (needed.value == scenario.experiment.settings.entries().at(name).value) continue;
-    throw sim::InputError(fmt::format("--bug {} needs {}={}, which another --bug changes", bug.id,
-                                      name, sim::setting_text(needed.value)));
-  }
+  const sim::Changes lost =
+      changes_between(scenario.experiment.settings, again.experiment.settings);
+  if (lost.empty()) return;
+  throw sim::InputError(fmt::format("--bug {} needs {}={}, which another --bug changes", bug.id,
+                                    lost.front().first, lost.front().second));
 }
 
 bool applies_to(Scenario scenario, const std::string& property) {
@@ -108,7 +106,7 @@ bool applies_to(Scenario scenario, const std::string& property) {
 
 Scenario Bug::scenario_with(const std::vector<Assignment>& variant,
                             const std::string& only_property) const {
-  Scenario result = at_place(id, [&] { return load_scenario(scenario); });
+  Scenario result = home.value();
   result.apply(settings);
   result.apply(variant);
   if (only_property.empty()) {
@@ -131,12 +129,13 @@ Bug load_bug(const std::string& id_or_path) {
 }
 
 void switch_on(const std::vector<Bug>& bugs, Scenario& scenario) {
-  // What one bug needs around it may be another's fix, so the faults come last.
-  for (const Bug& bug : bugs) apply_settings_that_fit(bug, scenario);
-  for (const Bug& bug : bugs) {
+  const auto apply = [&](const Bug& bug, const std::vector<Assignment>& settings) {
     at_place(fmt::format("--bug {} does not fit {}", bug.id, scenario.name),
-             [&] { scenario.apply(bug.faulty); });
-  }
+             [&] { scenario.apply(settings); });
+  };
+  // What one bug needs around it may be another's fix, so the faults come last.
+  for (const Bug& bug : bugs) apply(bug, settings_that_fit(bug, scenario));
+  for (const Bug& bug : bugs) apply(bug, bug.faulty);
   for (const Bug& bug : bugs) check_still_on(bug, scenario);
 }
 

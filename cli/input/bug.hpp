@@ -1,6 +1,7 @@
 // Known bugs. Switching one on is nothing but a change of settings.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct Bug {
   std::vector<Assignment> faulty;
   std::vector<Assignment> fixed;
   std::vector<WrongFix> wrong_fixes;
+  std::optional<Scenario> home;  // `scenario` as it was read; load_bug() always sets it
 };
 
 // A built-in ID, or the path of a file.
