@@ -1,8 +1,27 @@
 #include "cli/command.hpp"
 
-#include "cli/input/place.hpp"
+#include <fmt/core.h>
 
 namespace walsim::cli {
+namespace {
+
+sim::SettingValue parsed(const Option& option, const sim::SettingType& type,
+                         const std::string& text) {
+  try {
+    return type.parse(text);
+  } catch (const sim::InputError& error) {
+    throw sim::InputError(fmt::format("{}: {}", option.name, error.what()));
+  }
+}
+
+}  // namespace
+
+std::string Option::checked(std::string_view text) const {
+  if (check != nullptr) return check(text);
+  const std::vector<std::string_view> choices = sim::split(value, "|");
+  if (choices.size() < 2) return std::string(text);
+  return std::get<std::string>(sim::one_of({choices.begin(), choices.end()}).parse(text));
+}
 
 std::vector<std::string> Arguments::values(const Option& option) const {
   return has(option) ? options.at(option.name) : std::vector<std::string>{};
@@ -13,17 +32,30 @@ std::optional<std::string> Arguments::value(const Option& option) const {
   return options.at(option.name).back();
 }
 
+std::optional<std::int64_t> Arguments::number(const Option& option) const {
+  if (!has(option)) return std::nullopt;
+  return std::stoll(*value(option));
+}
+
 std::optional<std::int64_t> Arguments::number(const Option& option,
                                               const sim::SettingType& type) const {
   if (!has(option)) return std::nullopt;
-  return std::get<std::int64_t>(at_place(option.name, [&] { return type.parse(*value(option)); }));
+  return std::get<std::int64_t>(parsed(option, type, *value(option)));
 }
 
 std::optional<std::string> Arguments::choice(const Option& option,
                                              std::vector<std::string> choices) const {
   if (!has(option)) return std::nullopt;
-  const sim::SettingType type = sim::one_of(std::move(choices));
-  return std::get<std::string>(at_place(option.name, [&] { return type.parse(*value(option)); }));
+  return std::get<std::string>(parsed(option, sim::one_of(std::move(choices)), *value(option)));
+}
+
+std::string Command::synopsis() const {
+  std::string text = name;
+  for (const Operand& operand : operands) {
+    const std::string word = std::string(operand.name) + (operand.repeats ? "..." : "");
+    text += operand.is_required ? " " + word : " [" + word + "]";
+  }
+  return text;
 }
 
 }  // namespace walsim::cli

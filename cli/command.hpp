@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,19 +23,27 @@ enum class ExitCode : std::uint8_t {
 };
 
 struct Option {
+  // A value in its plainest spelling. Throws InputError unless `check` or the choices allow it.
+  [[nodiscard]] std::string checked(std::string_view text) const;
+
   std::string_view name;   // with its dashes
-  std::string_view value;  // what the help calls its value; empty for a flag
+  std::string_view value;  // what the help calls its value, or its choices "a|b"; empty for a flag
   std::string_view help;
+  std::string (*check)(std::string_view text) = nullptr;
 };
 
-// The words of a command line that are no options.
-struct Operands {
-  static constexpr std::size_t kAny = std::numeric_limits<std::size_t>::max();
+// An Option's `check` for whole numbers.
+template <std::int64_t Least, std::int64_t Most>
+std::string number_in(std::string_view text) {
+  return sim::setting_text(sim::number(Least, Most).parse(text));
+}
 
-  std::string_view name;  // as the help shows them: "SCENARIO", "[ID...]"
+// A word of a command line that is no option.
+struct Operand {
+  std::string_view name;
   std::string_view help;
-  std::size_t least = 1;
-  std::size_t most = 1;
+  bool is_required = true;
+  bool repeats = false;  // only the last may
 };
 
 // Any option may be repeated. Where only one value makes sense, the last counts.
@@ -44,8 +51,9 @@ struct Arguments {
   [[nodiscard]] bool has(const Option& option) const { return options.contains(option.name); }
   [[nodiscard]] std::vector<std::string> values(const Option& option) const;
   [[nodiscard]] std::optional<std::string> value(const Option& option) const;
+  [[nodiscard]] std::optional<std::int64_t> number(const Option& option) const;  // of a number_in
 
-  // These throw an InputError that names the option.
+  // For limits that the option does not declare. These throw an InputError that names it.
   [[nodiscard]] std::optional<std::int64_t> number(const Option& option,
                                                    const sim::SettingType& type) const;
   [[nodiscard]] std::optional<std::string> choice(const Option& option,
@@ -57,14 +65,15 @@ struct Arguments {
 
 struct Command {
   static constexpr std::string_view kind = "command";
+
+  // Such as "bugs [ID...]".
+  [[nodiscard]] std::string synopsis() const;
+
   std::string name;
   std::string summary;
-  Operands operands;
+  std::vector<Operand> operands;
   std::vector<Option> options;
   std::function<ExitCode(const Arguments&)> run;
 };
-
-// Empty if the words asked for help, which has then been printed. Throws InputError.
-std::optional<Arguments> parse_arguments(const Command& command, std::vector<std::string> words);
 
 }  // namespace walsim::cli

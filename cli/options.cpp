@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 
-#include "cli/input/place.hpp"
 #include "cli/signals.hpp"
 
 namespace walsim::cli {
 namespace {
 
-constexpr std::int64_t kMostThreads = 1024;
 constexpr std::int64_t kHugeAmount = std::int64_t{1} << 52;
 constexpr double kMicroseconds = 1e6;
 
@@ -38,38 +37,34 @@ double in_base_units(double amount, const std::string& unit, const sim::SettingT
   return std::min(amount * size, static_cast<double>(kHugeAmount));
 }
 
-std::optional<double> max_seconds(const Arguments& arguments) {
-  const auto text = arguments.value(kMaxTime);
-  if (!text) return std::nullopt;
-  return at_place(kMaxTime.name, [&] {
-    const auto [amount, unit] = split_amount(*text);
-    const sim::SettingType type = sim::time_in(1, 1, kHugeAmount);
-    return in_base_units(amount, unit.empty() ? "s" : std::string(unit), type) / kMicroseconds;
-  });
-}
-
-std::optional<std::uint64_t> max_memory_bytes(const Arguments& arguments) {
-  const auto text = arguments.value(kMaxMemory);
-  if (!text) return std::nullopt;
-  return at_place(kMaxMemory.name, [&] {
-    const auto [amount, suffix] = split_amount(*text);
-    // 4G and 4GiB mean 4GB.
-    std::string unit = sim::lowercase(suffix);
-    if (unit.ends_with("ib")) unit.resize(unit.size() - 2);
-    if (!unit.ends_with('b')) unit += 'b';
-    return static_cast<std::uint64_t>(in_base_units(amount, unit, sim::size_in(1, 1, kHugeAmount)));
-  });
-}
-
 }  // namespace
 
+std::string in_seconds(std::string_view text) {
+  const auto [amount, unit] = split_amount(text);
+  const sim::SettingType type = sim::time_in(1, 1, kHugeAmount);
+  const double microseconds = in_base_units(amount, unit.empty() ? "s" : std::string(unit), type);
+  return fmt::format("{}", microseconds / kMicroseconds);
+}
+
+std::string in_bytes(std::string_view text) {
+  const auto [amount, suffix] = split_amount(text);
+  // 4G and 4GiB mean 4GB.
+  std::string unit = sim::lowercase(suffix);
+  if (unit.ends_with("ib")) unit.resize(unit.size() - 2);
+  if (!unit.ends_with('b')) unit += 'b';
+  const double bytes = in_base_units(amount, unit, sim::size_in(1, 1, kHugeAmount));
+  return std::to_string(static_cast<std::uint64_t>(bytes));
+}
+
 unsigned thread_count(const Arguments& arguments) {
-  const auto asked = arguments.number(kThreads, sim::number(1, kMostThreads));
-  return asked ? static_cast<unsigned>(*asked) : usable_cores();
+  return static_cast<unsigned>(arguments.number(kThreads).value_or(usable_cores()));
 }
 
 sim::Limits limits_of(const Arguments& arguments) {
-  return {max_seconds(arguments), max_memory_bytes(arguments), &interrupted()};
+  sim::Limits limits{std::nullopt, arguments.number(kMaxMemory), &interrupted()};
+  if (const auto text = arguments.value(kMaxTime))
+    limits.max_seconds = std::strtod(text->c_str(), nullptr);
+  return limits;
 }
 
 }  // namespace walsim::cli

@@ -6,19 +6,26 @@
 
 namespace walsim::cli {
 
+// Checks for an amount with any unit, such as 500ms or 4GB.
+std::string in_seconds(std::string_view text);
+std::string in_bytes(std::string_view text);
+
 inline constexpr Option kSet{"--set", "NAME=VALUE",
                              "Override a setting. A,B,C runs each value and compares them"};
 inline constexpr Option kBug{"--bug", "ID", "Switch one historical fix off"};
 inline constexpr Option kProperty{"--property", "NAME", "Check only this one; may be repeated"};
-inline constexpr Option kThreads{"--threads", "N", "Default: every core"};
+inline constexpr Option kThreads{"--threads", "N", "Default: every core", number_in<1, 1024>};
 inline constexpr Option kSearch{"--search", "auto|sets|bfs", "By sets of states, or breadth-first"};
 inline constexpr Option kReduce{"--reduce", "auto|none", "State-space reductions"};
-inline constexpr Option kMaxTime{"--max-time", "SECONDS", "Give up on a run after this long"};
-inline constexpr Option kWholeTime{kMaxTime.name, kMaxTime.value, "Give up after this long"};
+inline constexpr Option kMaxTime{"--max-time", "SECONDS", "Give up on a run after this long",
+                                 in_seconds};
+inline constexpr Option kWholeTime{kMaxTime.name, kMaxTime.value, "Give up after this long",
+                                   in_seconds};
 inline constexpr Option kMaxMemory{"--max-memory", "SIZE",
-                                   "Such as 4GB. Default: most of what is free"};
+                                   "Such as 4GB. Default: most of what is free", in_bytes};
 inline constexpr Option kMaxPreemptions{
-    "--max-preemptions", "N", "Search only schedules that interrupt a process at most N times"};
+    "--max-preemptions", "N", "Search only schedules that interrupt a process at most N times",
+    number_in<0, 1000>};
 inline constexpr Option kOut{"--out", "FILE", "Where the trace goes. Default: a new file"};
 inline constexpr Option kForce{"--force", "", "Let --out replace a file"};
 inline constexpr Option kSteps{"--steps", "", "Show every step, its call stack and what changed"};

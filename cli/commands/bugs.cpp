@@ -63,6 +63,7 @@ class Runner {
       wrong_fixes.back().add("name", bug.wrong_fixes[i].name);
     }
     const Report fixed = attempt(each.fixed, true);
+    if (fixed.verdict != Verdict::holds) say(version_text());
     highest_ = std::max(highest_, code_);
     table_.push_back({bug.id, verdict_text(faulty, each.faulty), verdict_text(fixed, each.fixed),
                       conclusion(code_)});
@@ -148,8 +149,10 @@ ExitCode run_bugs_command(const Arguments& arguments) {
 const sim::Register<Command> bugs_command{{
     .name = "bugs",
     .summary = "Find each known bug with its fix off, and clear it with its fix on",
-    .operands = {"[ID...]", "Names from `walsim list bugs`, or TOML files. Default: all", 0,
-                 Operands::kAny},
+    .operands = {{.name = "ID",
+                  .help = "Names from `walsim list bugs`, or TOML files. Default: all",
+                  .is_required = false,
+                  .repeats = true}},
     .options = {kSearch, kReduce, kThreads, kMaxTime, kMaxMemory, kMaxPreemptions, kOut, kForce,
                 kJson},
     .run = run_bugs_command,

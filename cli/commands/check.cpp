@@ -34,7 +34,7 @@ ExitCode run_check_command(const Arguments& arguments) {
 const sim::Register<Command> check_command{{
     .name = "check",
     .summary = "Search every interleaving, and show the shortest failure",
-    .operands = {"SCENARIO", "A name from `walsim list scenarios`, or a TOML file"},
+    .operands = {{"SCENARIO", "A name from `walsim list scenarios`, or a TOML file"}},
     .options = {kSet, kBug, kProperty, kBarriers, kSearch, kReduce, kThreads, kMaxTime, kMaxMemory,
                 kMaxPreemptions, kOut, kGraph, kForce, kSteps, kJson},
     .run = run_check_command,

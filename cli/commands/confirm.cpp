@@ -45,8 +45,9 @@ ExitCode run_confirm_command(const Arguments& arguments) {
 const sim::Register<Command> confirm_command{{
     .name = "confirm",
     .summary = "Do the same on a throw-away PostgreSQL server, and compare",
-    .operands = {"[FILE|ID]", "A script file, buffer-read-leaves-stale-fd or walsender-wakeup-gap",
-                 0},
+    .operands = {{.name = "FILE|ID",
+                  .help = "A script file, buffer-read-leaves-stale-fd or walsender-wakeup-gap",
+                  .is_required = false}},
     .options = {kPgConfig, kRandom, kScriptRuns, kScriptSeed, kRecord, kWholeTime, kMaxMemory,
                 kSaveTo, kForce, kJson},
     .run = run_confirm_command,

@@ -60,7 +60,7 @@ ExitCode run_explore_command(const Arguments& arguments) {
 const sim::Register<Command> explore_command{{
     .name = "explore",
     .summary = "Step through interleavings at a prompt",
-    .operands = {"SCENARIO|TRACE", "A scenario as for `check`, or a saved trace"},
+    .operands = {{"SCENARIO|TRACE", "A scenario as for `check`, or a saved trace"}},
     .options = {kSetOne, kBug, kProperty, kThreads, kMaxTime, kMaxMemory},
     .run = run_explore_command,
 }};

@@ -11,16 +11,18 @@
 namespace walsim::cli {
 namespace {
 
-constexpr Option kSeed{"--seed", "N", "The same seed gives the same runs. Default: 1"};
-constexpr Option kRuns{"--runs", "N", "Default: 10000"};
-constexpr Option kShard{"--shard", "I/N", "Make only every Nth of those runs, from the Ith on"};
-constexpr Option kMaxSteps{"--max-steps", "N",
-                           "When to wind a run up. Default: 100000 for each process"};
-
-constexpr std::int64_t kDefaultRuns = 10'000;
-
 // Every JSON reader holds numbers up to this exactly.
 constexpr std::int64_t kLargest = (std::int64_t{1} << 53U) - 1;
+
+constexpr Option kSeed{"--seed", "N", "The same seed gives the same runs. Default: 1",
+                       number_in<0, kLargest>};
+constexpr Option kRuns{"--runs", "N", "Default: 10000", number_in<1, kLargest>};
+constexpr Option kShard{"--shard", "I/N", "Make only every Nth of those runs, from the Ith on"};
+constexpr Option kMaxSteps{"--max-steps", "N",
+                           "When to wind a run up. Default: 100000 for each process",
+                           number_in<1, kLargest>};
+
+constexpr std::int64_t kDefaultRuns = 10'000;
 
 sim::Shard parse_shard(const std::string& text) {
   const std::vector<std::string_view> parts = sim::split(text, "/");
@@ -33,17 +35,15 @@ sim::Shard parse_shard(const std::string& text) {
 }
 
 FuzzOptions fuzz_options(const Arguments& arguments) {
-  const auto number = [&](const Option& option, std::int64_t least) {
-    return std::optional<std::uint64_t>(arguments.number(option, sim::number(least, kLargest)));
-  };
   const sim::Limits limits = limits_of(arguments);
-  FuzzOptions options{.campaign = {.runs = number(kRuns, 1).value_or(kDefaultRuns),
+  FuzzOptions options{.campaign = {.runs = static_cast<std::uint64_t>(
+                                       arguments.number(kRuns).value_or(kDefaultRuns)),
                                    .threads = thread_count(arguments),
                                    .max_seconds = limits.max_seconds,
                                    .max_memory_bytes = limits.max_memory_bytes,
                                    .interrupted = limits.interrupted},
-                      .seed = number(kSeed, 0).value_or(1),
-                      .most_steps = number(kMaxSteps, 1)};
+                      .seed = static_cast<std::uint64_t>(arguments.number(kSeed).value_or(1)),
+                      .most_steps = arguments.number(kMaxSteps)};
   if (const auto text = arguments.value(kShard)) {
     options.campaign.shard = at_place(kShard.name, [&] { return parse_shard(*text); });
     if (options.campaign.shard.index >= options.campaign.runs) {
@@ -91,8 +91,8 @@ ExitCode run_fuzz_command(const Arguments& arguments) {
 const sim::Register<Command> fuzz_command{{
     .name = "fuzz",
     .summary = "Run generated workloads and schedules, and shrink the first failure",
-    .operands = {"SCENARIO",
-                 "A name from `walsim list scenarios`, such as primary, or a TOML file"},
+    .operands = {{"SCENARIO",
+                  "A name from `walsim list scenarios`, such as primary, or a TOML file"}},
     .options = {kSet, kBug, kProperty, kSeed, kRuns, kShard, kThreads, kMaxTime, kMaxMemory,
                 kMaxSteps, kOut, kForce, kSteps, kJson},
     .run = run_fuzz_command,

@@ -183,11 +183,14 @@ ExitCode run_list_command(const Arguments& arguments) {
 const sim::Register<Command> list_command{{
     .name = "list",
     .summary = "Show what there is, with a line on each",
-    .operands = {"[KIND [NAME]]",
-                 "KIND is scenarios, properties, settings, bugs, events, models, studies or "
-                 "profiles. With NAME, a "
-                 "scenario, a bug or a profile is printed as a file to copy and edit",
-                 0, 2},
+    .operands =
+        {{.name = "KIND",
+          .help =
+              "KIND is scenarios, properties, settings, bugs, events, models, studies or profiles",
+          .is_required = false},
+         {.name = "NAME",
+          .help = "A scenario, a bug or a profile is printed as a file to copy and edit",
+          .is_required = false}},
     .options = {kJson},
     .run = run_list_command,
 }};

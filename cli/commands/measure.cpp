@@ -11,18 +11,20 @@
 namespace walsim::cli {
 namespace {
 
+constexpr std::int64_t kDefaultSeeds = 3;
+constexpr std::int64_t kMostSeeds = 1000;
+constexpr std::int64_t kLargestFirstSeed = (std::int64_t{1} << 53U) - kMostSeeds;
+
 constexpr Option kProfile{"--profile", "FILE",
                           "What things cost; `walsim list profiles default` prints one to edit"};
-constexpr Option kFirstSeed{"--seed", "N", "The same seed gives the same numbers. Default: 1"};
-constexpr Option kSeedCount{"--runs", "N", "How many seeds, from that one on. Default: 3"};
+constexpr Option kFirstSeed{"--seed", "N", "The same seed gives the same numbers. Default: 1",
+                            number_in<0, kLargestFirstSeed>};
+constexpr Option kSeedCount{"--runs", "N", "How many seeds, from that one on. Default: 3",
+                            number_in<1, kMostSeeds>};
 constexpr Option kExport{"--out", "FILE",
                          "Also write a chart (.svg) or all figures (.csv, .json); may be repeated"};
 constexpr Option kExportFormat{"--format", "text|csv|svg|json",
                                "What to write, where --out is missing or its name does not tell"};
-
-constexpr std::int64_t kDefaultSeeds = 3;
-constexpr std::int64_t kMostSeeds = 1000;
-constexpr std::int64_t kLargestFirstSeed = (std::int64_t{1} << 53U) - kMostSeeds;
 
 std::string results_json(const Plan& plan) {
   std::string lines;
@@ -54,8 +56,7 @@ const ExportFormat* export_format(std::string_view name) {
 
 // Fails before any work is done if a file cannot be written.
 std::vector<MeasureExport> exports_of(const Arguments& arguments) {
-  const ExportFormat* chosen =
-      export_format(arguments.choice(kExportFormat, {"text", "csv", "svg", "json"}).value_or(""));
+  const ExportFormat* chosen = export_format(arguments.value(kExportFormat).value_or(""));
   std::vector<MeasureExport> exports;
   if (chosen != nullptr && !arguments.has(kExport))
     exports.push_back({chosen, OutputFiles(arguments)});
@@ -78,12 +79,9 @@ std::vector<MeasureExport> exports_of(const Arguments& arguments) {
 }
 
 ExitCode run_measure_command(const Arguments& arguments) {
-  const auto number = [&](const Option& option, std::int64_t least, std::int64_t most) {
-    return std::optional<std::uint64_t>(arguments.number(option, sim::number(least, most)));
-  };
   Plan plan{sim::Registry<model::Study>::named(arguments.operands[0]),
-            number(kFirstSeed, 0, kLargestFirstSeed).value_or(1),
-            number(kSeedCount, 1, kMostSeeds).value_or(kDefaultSeeds)};
+            static_cast<std::uint64_t>(arguments.number(kFirstSeed).value_or(1)),
+            static_cast<std::uint64_t>(arguments.number(kSeedCount).value_or(kDefaultSeeds))};
   std::vector<MeasureExport> exports = exports_of(arguments);
   add_sweeps(plan, study_settings(plan.study, arguments.value(kProfile)), arguments);
   if (!plan.ignored.empty()) {
@@ -110,7 +108,7 @@ ExitCode run_measure_command(const Arguments& arguments) {
 const sim::Register<Command> measure_command{{
     .name = "measure",
     .summary = "Count I/O and wakeups, and time them on a virtual clock",
-    .operands = {"STUDY", "A name from `walsim list studies`, such as reads"},
+    .operands = {{"STUDY", "A name from `walsim list studies`, such as reads"}},
     .options = {kSet, kProfile, kFirstSeed, kSeedCount, kThreads, kMaxTime, kMaxMemory, kExport,
                 kExportFormat, kForce, kJson},
     .run = run_measure_command,

@@ -57,8 +57,7 @@ Report run_with_changes(const Scenario& scenario, const sim::Trace& saved) {
 }
 
 ExitCode run_replay_command(const Arguments& arguments) {
-  const std::string format =
-      arguments.choice(kFormat, {"text", "html", "itf", "perfetto", "dot"}).value_or("text");
+  const std::string format = arguments.value(kFormat).value_or("text");
   const std::string& path = arguments.operands[0];
   const sim::Allowance allowance(limits_of(arguments));
   const sim::Trace saved = read_trace_file(path);
@@ -95,7 +94,7 @@ ExitCode run_replay_command(const Arguments& arguments) {
 const sim::Register<Command> replay_command{{
     .name = "replay",
     .summary = "Run a saved trace again and explain it",
-    .operands = {"TRACE", "A file that another command saved"},
+    .operands = {{"TRACE", "A file that another command saved"}},
     .options = {kSet, kBug, kProperty, kSteps, kFormat, kWholeTime, kMaxMemory, kOut, kForce,
                 kJson},
     .run = run_replay_command,

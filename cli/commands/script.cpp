@@ -98,7 +98,7 @@ ExitCode run_script_command(const Arguments& arguments) {
 const sim::Register<Command> script_command{{
     .name = "script",
     .summary = "Run sequences of WAL operations at real sizes, one after another",
-    .operands = {"FILE", "Cases as JSON, one a line; - is standard input"},
+    .operands = {{"FILE", "Cases as JSON, one a line; - is standard input"}},
     .options = {kVerify, kWholeTime, kMaxMemory, kJson},
     .run = run_script_command,
 }};

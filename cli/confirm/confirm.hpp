@@ -16,8 +16,10 @@ inline constexpr Option kPgConfig{"--pg-config", "PROGRAM",
 inline constexpr Option kRecord{"--record", "", "Save the server's results as a script file"};
 inline constexpr Option kRandom{"--random", "", "Generate scripts, and shrink any disagreement"};
 inline constexpr Option kScriptRuns{
-    "--runs", "N", "Generated scripts (default 20), or commits at each hold point (default 3)"};
-inline constexpr Option kScriptSeed{"--seed", "N", "Of the first generated script. Default: 1"};
+    "--runs", "N", "Generated scripts (default 20), or commits at each hold point (default 3)",
+    number_in<1, 1'000'000>};
+inline constexpr Option kScriptSeed{"--seed", "N", "Of the first generated script. Default: 1",
+                                    number_in<0, std::int64_t{1} << 52U>};
 
 ExitCode confirm_file(const std::string& path, const Arguments& arguments);
 ExitCode confirm_random(const Arguments& arguments);

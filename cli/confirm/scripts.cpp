@@ -12,8 +12,6 @@ namespace walsim::cli {
 namespace {
 
 constexpr std::int64_t kDefaultRuns = 20;
-constexpr std::int64_t kMostRuns = 1'000'000;
-constexpr std::int64_t kLargestSeed = std::int64_t{1} << 52U;
 
 // Runs cases on one server, and prints and saves what comes of them.
 class Series {
@@ -127,8 +125,8 @@ ExitCode confirm_file(const std::string& path, const Arguments& arguments) {
 }
 
 ExitCode confirm_random(const Arguments& arguments) {
-  const auto runs = arguments.number(kScriptRuns, sim::number(1, kMostRuns)).value_or(kDefaultRuns);
-  const auto first = arguments.number(kScriptSeed, sim::number(0, kLargestSeed)).value_or(1);
+  const auto runs = arguments.number(kScriptRuns).value_or(kDefaultRuns);
+  const auto first = arguments.number(kScriptSeed).value_or(1);
   Series series(arguments, static_cast<std::size_t>(runs));
   return series.complete([&] {
     for (std::int64_t seed = first; seed < first + runs; ++seed) {

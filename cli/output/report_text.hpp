@@ -1,12 +1,16 @@
 // Reports for people.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "cli/output/terminal.hpp"
-#include "cli/run/report.hpp"
 
 namespace walsim::cli {
+
+// Of cli/run, which includes this folder. The definitions are therefore in cli/report.
+enum class Verdict : std::uint8_t;
+struct Report;
 
 Style style_of(Verdict verdict);
 
@@ -18,6 +22,9 @@ std::string headline(const Report& report);
 
 // What a pass covers: the properties, the settings that were chosen, and the model's own limits.
 std::string bounds_text(const Report& report);
+
+// What gave a verdict, for a report without bounds_text(), which includes it.
+std::string version_text();
 
 // How to see the whole of a saved trace.
 std::string replay_hint(const Report& report);

@@ -25,7 +25,6 @@ include(CMakePackageConfigHelpers)
 add_executable(walsim_describe describe/main.cpp)
 target_link_libraries(walsim_describe PRIVATE walsim_layers)
 target_compile_options(walsim_describe PRIVATE -O0)
-target_compile_definitions(walsim_describe PRIVATE WALSIM_VERSION="${PROJECT_VERSION}")
 add_custom_command(OUTPUT walsim.1.gz walsim.bash
   COMMAND walsim_describe walsim.1 walsim.bash
   COMMAND gzip -9nf walsim.1

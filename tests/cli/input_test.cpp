@@ -1,4 +1,6 @@
 // Arguments and scenario files as people type and save them.
+#include "cli/program.hpp"
+#include "model/wal/version.hpp"
 #include "tests/cli/program.hpp"
 
 namespace walsim::test {
@@ -173,6 +175,36 @@ TEST_F(Input, HelpGoesToStandardOutput) {
   EXPECT_TRUE(says(walsim({"--help"}).out, {"bugs", "check SCENARIO", "replay TRACE"}));
   EXPECT_TRUE(says(walsim({"check", "--help"}).out, {"Usage:", "--set NAME=VALUE", "--json"}));
   EXPECT_EQ(walsim({}).code, 2);
+  for (const Words& words :
+       {Words{"help", "check"}, {"-h", "CHECK"}, {"check", "--threads=0", "-h"}}) {
+    EXPECT_EQ(walsim(words).out, walsim({"check", "--help"}).out);
+  }
+  expect_refusal({"help", "chek"}, R"(did you mean "check"?)");
+  expect_refusal({"--json", "list"}, "name a command before --json");
+}
+
+TEST_F(Input, TheLastValueCountsAndOperandsMayFollowTwoDashes) {
+  write("-s.toml", kScenario);
+  EXPECT_EQ(walsim({"check", "--threads=0", "--threads=1", "--search=BFS", "--", "-s.toml"}).code,
+            0);
+  EXPECT_EQ(walsim({"list", "scenarios", "--", "latch"}).code, 0);
+  expect_refusal({"bugs", "send-before-flush", "--", "-b.toml"}, "-b.toml: No such file");
+  expect_refusal({"check", "list"}, R"(unknown scenario "list")");
+  expect_refusal({"check", "latch", "list"}, R"("list" is one argument too many)");
+  expect_refusal({"check", "latch", "--", "--help"}, R"("--help" is one argument too many)");
+  expect_refusal({"check", "latch", "--out"}, "--out");
+}
+
+TEST_F(Input, TheVersionAndEveryVerdictNameTheCommitOfPostgres) {
+  const std::string commit = "PostgreSQL " + std::string(model::kPostgresCommit);
+  const std::string name = "walsim " + std::string(cli::version());
+  EXPECT_EQ(walsim({"--version"}).out, name + "\n" + commit + "\n");
+  for (const Words& words : {Words{"check", "latch"},
+                             {"check", "latch", "--bug=latch-missing-barrier"},
+                             {"fuzz", "primary", "--runs=1"},
+                             {"bugs", "read-from-recycled-segment", "--max-time=1us"}}) {
+    EXPECT_TRUE(says(walsim(words).out, {"version:", name, commit}));
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/input/built_in.hpp"
 #include "cli/output/output_files.hpp"
+#include "cli/program.hpp"
 #include "sim/config/experiment.hpp"
 
 namespace walsim::cli {
@@ -70,21 +71,22 @@ std::string roff(std::string_view text) {
 std::string manual() {
   std::string text;
   for (const Command& command : Registry<Command>::all()) {
-    text += fmt::format(".SS walsim {} {}\n{}.\n.TP\n.I {}\n{}\n", command.name,
-                        roff(command.operands.name), roff(command.summary),
-                        roff(command.operands.name), roff(command.operands.help));
+    text += fmt::format(".SS walsim {}\n{}.\n", roff(command.synopsis()), roff(command.summary));
+    for (const Operand& operand : command.operands) {
+      text += fmt::format(".TP\n.I {}\n{}\n", roff(operand.name), roff(operand.help));
+    }
     for (const Option& option : command.options) {
       text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(option.name), roff(option.value),
                           roff(option.help));
     }
   }
-  return fmt::format(kManual, WALSIM_VERSION, text);
+  return fmt::format(kManual, version(), text);
 }
 
 // What a placeholder such as "SCENARIO|TRACE" or "auto|none" stands for.
 std::string words_for(std::string_view placeholder) {
   Words words;
-  for (const std::string_view part : sim::split(placeholder, "|[]. ")) {
+  for (const std::string_view part : sim::split(placeholder, "|")) {
     Words more;
     if (part == "SCENARIO") more = Registry<ScenarioFile>::names();
     if (part == "ID") more = Registry<BugFile>::names();
@@ -95,8 +97,8 @@ std::string words_for(std::string_view placeholder) {
 }
 
 // A help text may list them, as in "KIND is a, b or c.", or name the few bugs that apply.
-std::string operands_of(const Command& command) {
-  const std::string_view help = command.operands.help;
+std::string values_of(const Operand& operand) {
+  const std::string_view help = operand.help;
   const std::vector<std::string_view> said = sim::split(help.substr(0, help.find('.')), " ,");
   const bool lists = said.size() > 2 && said[1] == "is";
   const Words bugs = Registry<BugFile>::names();
@@ -105,7 +107,7 @@ std::string operands_of(const Command& command) {
     const bool applies = lists || std::count(bugs.begin(), bugs.end(), said[i]) > 0;
     if (applies && !said[i].empty() && said[i] != "or") words.emplace_back(said[i]);
   }
-  return words.empty() ? words_for(command.operands.name) : sim::join(words, " ");
+  return words.empty() ? words_for(operand.name) : sim::join(words, " ");
 }
 
 std::string values_of(const Option& option) {
@@ -131,7 +133,7 @@ std::string completion() {
       offer(fmt::format("'{} {} '*", command.name, option.name), values_of(option));
     }
     offer(fmt::format("'{} '*' -'*", command.name), sim::join(options, " "));
-    offer(fmt::format("'{} '*", command.name), operands_of(command));
+    offer(fmt::format("'{} '*", command.name), values_of(command.operands.at(0)));
   }
   return fmt::format(kCompletion, sim::join(Registry<Command>::names(), " "), cases);
 }

@@ -5,6 +5,9 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/trace_text.hpp"
+#include "cli/program.hpp"
+#include "cli/run/report.hpp"
+#include "model/wal/version.hpp"
 #include "sim/base/limits.hpp"
 
 namespace walsim::cli {
@@ -44,6 +47,11 @@ std::string processes_text(const sim::System& system) {
 
 std::vector<std::string> unused_row(const Report& report) {
   return {"no effect:", sim::join(report.unused, ", ")};
+}
+
+std::vector<std::string> version_row() {
+  return {"version:",
+          fmt::format("walsim {}, following PostgreSQL {}", version(), model::kPostgresCommit)};
 }
 
 std::string violation_figures(const Report& report) {
@@ -109,8 +117,11 @@ std::string bounds_text(const Report& report) {
   }
   if (!report.unused.empty()) rows.push_back(unused_row(report));
   if (!report.bounds.empty()) rows.push_back({"bounds:", sim::join(report.bounds, "; ")});
+  rows.push_back(version_row());
   return format_table(rows, 2);
 }
+
+std::string version_text() { return format_table({version_row()}, 2); }
 
 std::string replay_hint(const Report& report) {
   if (!report.trace_path) return "";
@@ -128,11 +139,12 @@ void ReportPrinter::print(const std::string& title, const Report& report) {
   if (report.failure() != nullptr) {
     text += "\n" + summary_text(*report.trace);
     if (report.trace_path) text += "\n" + replay_hint(report);
-  } else if (exit_code(report.verdict) == ExitCode::success) {
-    text += bounds_text(report);
   }
-  if (exit_code(report.verdict) != ExitCode::success && !report.unused.empty()) {
-    text += format_table({unused_row(report)}, 2);
+  if (exit_code(report.verdict) == ExitCode::success) {
+    text += bounds_text(report);
+  } else {
+    text += report.unused.empty() ? version_text()
+                                  : format_table({unused_row(report), version_row()}, 2);
   }
   cli::print(text + report.closing);
 }
