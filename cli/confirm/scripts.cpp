@@ -12,8 +12,6 @@ namespace walsim::cli {
 namespace {
 
 constexpr std::int64_t kDefaultRuns = 20;
-constexpr std::int64_t kMostRuns = 1'000'000;
-constexpr std::int64_t kLargestSeed = std::int64_t{1} << 52U;
 
 // Runs cases on one server, and prints and saves what comes of them.
 class Series {
@@ -46,7 +44,7 @@ class Series {
     save_recording();
     const std::size_t length = smallest.each.script.ops.size();
     const std::string why = sim::why_cut_short([&] {
-      real_server::shrink_script(smallest.each.script, [&](const model::Script& script) {
+      real::shrink_script(smallest.each.script, [&](const model::Script& script) {
         progress_.show("shrinking from " + counted(smallest.each.script.ops.size(), "operation"));
         SideBySide both({smallest.each.id, "", script, std::nullopt}, server_);
         if (both.agrees()) return false;
@@ -98,7 +96,7 @@ class Series {
   bool json_;
   bool record_;
   std::size_t planned_;
-  real_server::ScriptServer server_;
+  real::ScriptServer server_;
   ProgressLine progress_;
   std::string recording_;
   std::size_t cases_ = 0;
@@ -116,7 +114,7 @@ ExitCode confirm_file(const std::string& path, const Arguments& arguments) {
   const std::vector<ScriptCase> cases = read_script_file(path);
   for (const ScriptCase& each : cases) {
     at_place(each.place, [&] {
-      real_server::check_runnable(each.script);
+      real::check_runnable(each.script);
       model::run_script(each.script);
     });
   }
@@ -127,12 +125,12 @@ ExitCode confirm_file(const std::string& path, const Arguments& arguments) {
 }
 
 ExitCode confirm_random(const Arguments& arguments) {
-  const auto runs = arguments.number(kScriptRuns, sim::number(1, kMostRuns)).value_or(kDefaultRuns);
-  const auto first = arguments.number(kScriptSeed, sim::number(0, kLargestSeed)).value_or(1);
+  const auto runs = arguments.number(kScriptRuns).value_or(kDefaultRuns);
+  const auto first = arguments.number(kScriptSeed).value_or(1);
   Series series(arguments, static_cast<std::size_t>(runs));
   return series.complete([&] {
     for (std::int64_t seed = first; seed < first + runs; ++seed) {
-      const model::Script script = real_server::random_script(static_cast<std::uint64_t>(seed));
+      const model::Script script = real::random_script(static_cast<std::uint64_t>(seed));
       const SideBySide both = series.run({fmt::format("seed-{}", seed), "", script, std::nullopt});
       if (!both.agrees()) return series.report_shrunk(both);
       series.report(both);
