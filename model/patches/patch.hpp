@@ -22,8 +22,8 @@ struct Patch {
 
   std::vector<sim::Setting> settings;
 
-  // Called for every server whose model has the settings, once its processes exist. The cells and
-  // processes that it makes are the server's, so a crash resets and ends them.
+  // Called for every server whose model has the settings, before the last of its clients are added.
+  // The cells and processes that it makes are the server's, so a crash resets and ends them.
   void (*apply)(Server& server, const sim::Settings& settings);
 
   std::string group = "server";  // of settings; every model of PostgreSQL has this one

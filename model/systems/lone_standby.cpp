@@ -95,12 +95,12 @@ void build_lone_standby(sim::System& system, const sim::Settings& settings) {
   system.add_bound("the primary is a script, and takes no replies");
 
   spawn_promoter(server, settings, primary.end());
+  apply_patches(server, settings);
   if (server.standby_role->may_be_promoted && !after.empty()) {
     server.spawn("inserter", once([&] { return standby.XLogRecoveryCtl.recovery_done.get(); },
                                   [&](Backend& me) { PostgresMain(me, after); }));
   }
   spawn_standby_readers(server, settings);
-  apply_patches(server, settings);
   add_reader_bounds(server);
   if (settings.flag("upstream_promotion")) {
     system.add_bound(

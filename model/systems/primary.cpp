@@ -146,8 +146,8 @@ Server& build_primary(sim::System& system, const sim::Settings& settings) {
 
   declare_walsenders_alike(server);
   add_disk_and_crashes(server, settings);
-  add_slot_owners(server, settings);
   apply_extensions(server, settings);
+  add_slot_owners(server, settings);
   add_reader_bounds(server);
   add_slot_bound(server, settings);
   return server;

@@ -5,7 +5,7 @@
 
 namespace walsim::model {
 
-// Needs the setting group "server". Call apply_patches() once its processes exist.
+// Needs the setting group "server". The model must go on to call apply_patches().
 Server& make_server(sim::System& system, const sim::Settings& settings,
                     const InitialWal& initial = {}, std::string prefix = "");
 
