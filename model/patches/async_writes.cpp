@@ -42,7 +42,6 @@ SIM_FUNCTION(void, IoWorkerMain, BufferUser& me) {
     BufferDesc& buf = me.pool.buffers[write.buf_id];
     me.lockmode = write.lockmode;
     smgrwrite(me, buf, write.copy);
-    sim::at("written", buf.buf_id);
     TerminateBufferIO(me, buf);
     BufferLockUnlock(me, buf);
     ReleaseBuffer(me, buf);

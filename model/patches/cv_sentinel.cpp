@@ -15,7 +15,6 @@ void broadcast_until_empty(Backend& me, ConditionVariable& cv) {
   for (; proc; proc = pop_head()) {
     sim::at("wake", proc);
     wake_waiter(me, cv, *proc);
-    sim::at("pop");
   }
   sim::report(fact::BroadcastEnded{me});
 }

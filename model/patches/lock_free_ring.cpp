@@ -69,7 +69,6 @@ void advance_initialized_up_to(Backend& me, LockFreeRing& ring, Lsn page) {
     if (!XLogCtl.xlblocks[XLogCtl.XLogRecPtrToBufIdx(page)].look(is_page)) break;
   }
   sim::note("advance", [&] { return "stops, as page " + to_string(page) + " is not in its slot"; });
-  sim::at("broadcast");
   ConditionVariableBroadcast(me, ring.InitializedUpToCondVar);
 }
 
@@ -81,7 +80,6 @@ void prepare_claimed_page(Backend& me, LockFreeRing& ring, Lsn page, Lsn OldPage
     RefreshXLogWriteResult(me);
     if (me.LogwrtResult.Write < OldPageRqstPtr) write_out_old_page(me, OldPageRqstPtr, tli);
   }
-  sim::at("initialize");
   initialize_page(me, page, OldPageRqstPtr, tli);
   pg_write_barrier("AdvanceXLInsertBuffer: before advancing InitializedUpTo");
   advance_initialized_up_to(me, ring, page);
@@ -108,7 +106,6 @@ void advance_without_lock(Backend& me, Lsn upto, TimeLine tli, bool opportunisti
     sim::scope([&] { prepare_claimed_page(me, ring, page, OldPageRqstPtr, tli); });
   }
 
-  sim::at("wait", upto);
   wait_until_initialized(me, ring, upto.page_end());
   pg_read_barrier("AdvanceXLInsertBuffer: after waiting for InitializedUpTo");
 }

@@ -15,7 +15,6 @@ void reserve_without_lock(Backend& me, bool physical) {
   } while (XLogGetLastRemovedSegno(me) >= me.geometry.XLByteToSeg(restart_lsn));
   report_reserved(me, restart_lsn);
 
-  sim::at("reserved");
   if (!physical) XLogFlush(me, LogStandbySnapshot(me));
 }
 

@@ -24,7 +24,6 @@ bool send_from_ring_or_written(WalSender& sender) {
   const Lsn most = startptr + me.config.MAX_SEND_SIZE;
   const Lsn wanted = SendRqstPtr <= most ? SendRqstPtr : most.page_start();
   const bool is_all = SendRqstPtr <= most;
-  sim::at("message", wanted, is_all);
 
   Buffer& message = sender.output_message;
   message = WalImage(startptr);
@@ -40,9 +39,7 @@ bool send_from_ring_or_written(WalSender& sender) {
   count_descriptors(me, &sender.seg.ws_file);
 
   const bool WalSndCaughtUp = is_all && endptr == wanted;
-  sim::at("read", startptr, endptr, WalSndCaughtUp);
   CheckXLogRemoved(me, me.geometry.XLByteToSeg(startptr), sender.seg.ws_tli.get());
-  sim::at("send", endptr, WalSndCaughtUp);
   pq_flush(sender, endptr);
   message = WalImage();
   sender.sentPtr = endptr;

@@ -38,7 +38,6 @@ void learn_flush_position(WalReceiver& receiver, const WalMessage& message) {
     WakeupRecovery(me);
     if (AllowCascadeReplication(me)) WalSndWakeup(me, true, false);
   }
-  sim::at("write");
   XLogWalRcvProcessMsg.original(receiver, message);
 }
 

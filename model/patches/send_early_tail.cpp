@@ -99,7 +99,6 @@ Lsn erase_stale_tail_and_write(Backend& me, const WalFile& fd, const WalImage* w
     tail.in_doubt = false;
     XLogWalRcvEraseTail(me, fork, sim::global<WalReceiver>().startpointTLI.get());
   }
-  sim::at("write");
   return pg_pwrite.original(me, fd, wal, from, upto);
 }
 

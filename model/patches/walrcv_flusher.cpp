@@ -54,7 +54,6 @@ SIM_FUNCTION(void, WalRcvFlusherMain, Backend& me) {
     const TimedPosition written = flusher.writtenUpto.load();
     const bool behind = flusher.syncedUpto.look([&](Lsn synced) { return synced < written.lsn; });
     if (behind) flush_written(me, written);
-    sim::at("unlock", behind);
     LWLockRelease(flusher.WalRcvFlushLock);
     if (behind) WalRcvRequestApplyReply(me);
   }

@@ -100,7 +100,6 @@ void ScriptedPrimary::serve(Connection& connection) const {
   for (;;) {
     sim::at("accept");
     const StartReplicationCmd cmd = await_request(connection, end_);
-    sim::at("stream", cmd.timeline);
     sim::scope([&] {
       sim::remember(cmd);
       stream(connection, cmd);

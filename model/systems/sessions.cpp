@@ -71,7 +71,6 @@ void serve_scripted_client(Backend& me, ReplicationKind kind) {
   if (me.server.starts_late(me.proc)) sim::report(WalSenderAttends{me, start});
   if (kind == ReplicationKind::logical || me.server.standby == nullptr) {
     WalSender sender(me, kind, start);
-    sim::at("stream");
     return WalSndLoop(sender);
   }
   const Lsn switchpoint = StartReplication(me, {start, kFirstTimeLine}, nullptr);
@@ -86,7 +85,6 @@ void serve_standby(Backend& me, Connection& client) {
     sim::report(WalSenderAttends{me, cmd.startpoint});
     const std::optional<Error> error = PG_TRY([&] { StartReplication(me, cmd, &client); });
     const bool wal_is_gone = error && error->cause == Cause::unreadable_wal;
-    sim::at("hang up", wal_is_gone);
     sim::atomic({.operation = "close", .cell = &client.state}, [&] {
       if (client.is_streaming()) client.close();
       if (wal_is_gone) client.lost_for_good.set(true);

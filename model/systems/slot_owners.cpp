@@ -66,7 +66,6 @@ void follow_the_flush_position(Backend& me, bool physical) {
     }
     confirmed = next;
   }
-  sim::at("terminated");
   ReplicationSlotRelease(slot);
 }
 

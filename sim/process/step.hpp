@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string_view>
+#include <tuple>
 
 #include "sim/process/function.hpp"
 
@@ -31,6 +32,8 @@ enum class Work : std::uint8_t {
 struct Timer {
   std::string_view name;
   Duration duration{};
+
+  [[nodiscard]] auto fields() const { return std::tie(name, duration); }
 };
 
 struct Step {

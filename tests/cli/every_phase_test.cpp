@@ -108,9 +108,11 @@ TEST_F(EveryPhase, TimeRunsOut) {
 TEST_F(EveryPhase, MemoryRunsOut) {
   for (const std::string& line : kOversized) {
     SCOPED_TRACE(line);
-    // Some never need much.
-    const Result result = await_end(begin(line + " --max-memory 30MB --max-time 500ms"));
-    expect_incomplete(result, line.find("walsenders=2000") != line.npos ? "the memory" : "the ");
+    // The others never need much, and are ended by the time.
+    const bool is_large = line.find("walsenders=2000") != line.npos;
+    const Result result =
+        await_end(begin(line + " --max-memory 30MB" + (is_large ? "" : " --max-time 500ms")));
+    expect_incomplete(result, is_large ? "the memory" : "the ");
     if (kMemoryIsTheProgramsOwn) {
       EXPECT_LT(result.peak_bytes, std::uint64_t{120} << 20U);
     }

@@ -83,7 +83,6 @@ SIM_FUNCTION(bool, heap_delete, BufferUser& me, TransactionId xid) {
     UpdateXmaxHintBits(me, tuple, xwait);
   }
 
-  sim::at("done", deletes);
   BufferLockUnlock(me, buf);
   ReleaseBuffer(me, buf);
   return deletes;

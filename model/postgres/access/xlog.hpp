@@ -59,9 +59,7 @@ extern const sim::Function<Size(Backend& me, Buffer& dstbuf, Lsn startptr, Size 
     WALReadFromBuffers;
 extern const sim::Function<void(Backend& me, Lsn upto, TimeLine tli, bool opportunistic)>
     AdvanceXLInsertBuffer;
-
-// One load of xlblocks: whether it names the page of `ptr`.
-bool ring_holds(const Backend& me, Lsn ptr);
+extern const sim::Function<bool(const Backend& me, Lsn ptr)> ring_holds;
 
 // Sentences for traces. The first has {} for the page of `ptr`. The second has {0} for the old
 // page, {1} for its slot and {2} for the new page, and is left out if the slot was empty.
@@ -82,9 +80,7 @@ extern const sim::Function<Lsn(Backend& me)> GetFlushRecPtr;
 // For where the private copies are sure to be refreshed before their next use: stale values would
 // only tell equal states apart.
 void forget_write_result(Backend& me);
-
-// Closes openLogFile unless it holds the last byte written.
-void close_finished_segment(Backend& me);
+extern const sim::Function<void(Backend& me)> close_finished_segment;
 
 // The WAL writer's static variables.
 struct WalWriter {
@@ -99,12 +95,9 @@ extern const sim::Function<bool(WalWriter& writer)> XLogBackgroundFlush;
 extern const sim::Function<void(Backend& me, Lsn asyncXactLSN)> XLogSetAsyncXactLSN;
 extern const sim::Function<bool(Backend& me, Lsn record)> XLogNeedsFlush;
 extern const sim::Function<void(Backend& me, bool sleeping)> SetWalWriterSleeping;
-
-// Whether `lsn` is wal_writer_flush_after or more past the private flush position.
-bool exceeds_flush_after(const Backend& me, Lsn lsn);
-
-// Whether `delay` has passed since the time `start`. Without a clock it may have or not.
-bool TimestampDifferenceExceeds(std::int64_t start, sim::Duration delay, std::string_view question);
+extern const sim::Function<bool(const Backend& me, Lsn lsn)> exceeds_flush_after;
+extern const sim::Function<bool(std::int64_t start, sim::Duration delay, std::string_view question)>
+    TimestampDifferenceExceeds;
 
 extern const sim::Function<std::optional<WalFile>(Backend& me, SegNo logsegno, TimeLine logtli)>
     XLogFileInitInternal;

@@ -95,7 +95,6 @@ SIM_FUNCTION(void, AdvanceXLInsertBuffer, Backend& me, Lsn upto, TimeLine tli, b
         if (me.LogwrtResult.Write < OldPageRqstPtr) {
           XLogWrite(me, {.Write = OldPageRqstPtr}, tli, false);
         }
-        sim::at("written");
         LWLockRelease(me.server.WALWriteLock);
         LWLockAcquire(me.server.WALBufMappingLock);
         continue;
@@ -120,11 +119,11 @@ SIM_FUNCTION(void, AdvanceXLInsertBuffer, Backend& me, Lsn upto, TimeLine tli, b
     note("evict", "gives ring slot {1} to page {2}, which evicts page {0}");
     XLogCtl.InitializedUpTo.store(NewPageEndPtr);
   }
-  sim::at("done");
   LWLockRelease(me.server.WALBufMappingLock);
 }
 
-bool ring_holds(const Backend& me, Lsn ptr) {
+// One load of xlblocks: whether it names the page of `ptr`.
+SIM_INLINE_FUNCTION(bool, ring_holds, const Backend& me, Lsn ptr) {
   return me.XLogCtl.xlblocks[me.XLogCtl.XLogRecPtrToBufIdx(ptr)].look(
       [&](Lsn endptr) { return endptr == ptr.page_end(); });
 }

@@ -34,7 +34,6 @@ SIM_FUNCTION(void, CreateCheckPoint, Checkpointer& checkpointer, bool shutdown) 
   }
   RemoveOldXlogFiles(me, logSegNo - 1, XLOGfileslop(checkpointer), recptr, tli);
 
-  sim::at("removed", recptr);
   if (!shutdown) PreallocXlogFiles(me, recptr, tli);
 }
 

@@ -31,12 +31,10 @@ SIM_FUNCTION(void, XLogFlush, Backend& me, Lsn record) {
       }
       XLogWrite(me, {insertpos, insertpos}, me.XLogCtl.InsertTimeLineID, false);
     }
-    sim::at("unlock");
     LWLockRelease(me.server.WALWriteLock);
     break;
   }
 
-  sim::at("wake");
   WalSndWakeupProcessRequests(me);
 
   if (LogwrtResult.Flush < record) {
@@ -123,15 +121,17 @@ SIM_FUNCTION(void, SetWalWriterSleeping, Backend& me, bool sleeping) {
   if (sleeping) sim::note("flag", [] { return "announces that it may hibernate"; });
 }
 
-bool exceeds_flush_after(const Backend& me, Lsn lsn) {
+// Whether `lsn` is wal_writer_flush_after or more past the private flush position.
+SIM_INLINE_FUNCTION(bool, exceeds_flush_after, const Backend& me, Lsn lsn) {
   const Size limit = me.config.WalWriterFlushAfter;
   return limit == 0 || me.LogwrtResult.Flush.look([&](Lsn flushed) {
     return lsn.page_number() >= flushed.page_number() + limit;
   });
 }
 
-bool TimestampDifferenceExceeds(std::int64_t start, sim::Duration delay,
-                                std::string_view question) {
+// Whether `delay` has passed since the time `start`. Without a clock it may have or not.
+SIM_INLINE_FUNCTION(bool, TimestampDifferenceExceeds, std::int64_t start, sim::Duration delay,
+                    std::string_view question) {
   const std::optional<sim::Duration> now = sim::now();
   return now ? *now - sim::Duration(start) >= delay : sim::choose(question, 2) == 0;
 }

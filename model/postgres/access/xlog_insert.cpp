@@ -28,7 +28,6 @@ SIM_FUNCTION(Inserted, XLogInsertRecord, Backend& me, XLogRecord record) {
     sim::report(RecordReserved{me, record, EndPos});
     CopyXLogRecordToWAL(me, record, EndPos, insertTLI);
   }
-  sim::at("copied", StartPos, EndPos);
   WALInsertLockRelease(me);
 
   if (StartPos.page_number() != EndPos.page_number()) {

@@ -15,7 +15,6 @@ SIM_FUNCTION(void, WALInsertLockAcquireExclusive, Backend& me) {
   const Size last = me.config.NUM_XLOGINSERT_LOCKS - 1;
   for (Size i = 0; i <= last; ++i) {
     LWLockAcquireWithVar(me.XLogCtl.WALInsertLocks[i]);
-    sim::at("acquired", i);
     if (i < last) LWLockUpdateVar(me.XLogCtl.WALInsertLocks[i], PG_UINT64_MAX);
   }
 }

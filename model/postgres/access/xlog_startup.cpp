@@ -45,7 +45,6 @@ SIM_FUNCTION(void, StartupXLOG, Backend& me) {
     sim::report(PositionPublished{me});
   });
 
-  sim::at("resumed", info.RedoStartLSN, overwrite, EndOfLog);
   if (standby == nullptr) PreallocXlogFiles(me, EndOfLog, newTLI);
   if (overwrite) CreateOverwriteContrecordRecord(me, EndOfLog, newTLI);
   PerformRecoveryXLogAction(me, info.RedoStartLSN);

@@ -26,7 +26,6 @@ SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, 
     if (me.openLogSegNo != segno) {
       if (is_open(me.openLogFile)) XLogFileClose(me);
       me.openLogSegNo = segno;
-      sim::at("new segment", from, EndPtr);
       me.openLogFile = XLogFileInit(me, segno, tli);
     }
     if (!is_open(me.openLogFile)) me.openLogFile = XLogFileOpen(me, segno, tli);
@@ -50,7 +49,6 @@ SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, 
       from = {};
 
       if (finishing_seg) {
-        sim::at("finishing", EndPtr);
         issue_xlog_fsync(me, me.openLogFile.get().value());
         WalSndWakeupRequest(me);
         LogwrtResult.Flush = LogwrtResult.Write.peek();
@@ -71,7 +69,6 @@ SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, 
       me.openLogSegNo = me.geometry.XLByteToPrevSeg(LogwrtResult.Write.peek());
       me.openLogFile = XLogFileOpen(me, me.openLogSegNo.get(), tli);
     }
-    sim::at("sync");
     issue_xlog_fsync(me, me.openLogFile.get().value());
     WalSndWakeupRequest(me);
     LogwrtResult.Flush = LogwrtResult.Write.peek();
@@ -79,7 +76,6 @@ SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, 
   count_descriptors(me);
 
   // Nobody else learns of the write or the fsync before this.
-  sim::at("publish");
   spinlocked_raise(XLogCtl.LogwrtRqst_Write, LogwrtResult.Write.get());
   XLogCtl.logWriteResult.store(LogwrtResult.Write.get());
   sim::report(PositionPublished{me});
@@ -113,7 +109,8 @@ void forget_write_result(Backend& me) {
   me.LogwrtResult.Write = Lsn{};
 }
 
-void close_finished_segment(Backend& me) {
+// Closes openLogFile unless it holds the last byte written.
+SIM_INLINE_FUNCTION(void, close_finished_segment, Backend& me) {
   const SegNo segno = me.geometry.XLByteToPrevSeg(me.LogwrtResult.Write.peek());
   if (is_open(me.openLogFile) && me.openLogSegNo != segno) XLogFileClose(me);
 }

@@ -97,9 +97,9 @@ extern const sim::Function<Size(XLogReaderState& state, Buffer& buf, Lsn recptr,
     pg_pread;
 
 void segment_close(XLogReaderState& state);
-
-// For segment_open callbacks. `directory` goes before the name in an error message.
-void open_segment(XLogReaderState& state, SegNo segno, TimeLine tli, std::string_view directory);
+extern const sim::Function<void(XLogReaderState& state, SegNo segno, TimeLine tli,
+                                std::string_view directory)>
+    open_segment;
 
 // A page callback's local variables, once it knows that `count` bytes of the page are there.
 struct PageRequest {

@@ -12,7 +12,6 @@ SIM_FUNCTION(bool, ReadPageInternal, XLogReaderState& state, Lsn pageptr, Size r
     return true;
   }
 
-  sim::at("not cached");
   state.readLen = 0;
   state.segoff = 0;
   const auto page_read = [&](Lsn targetPagePtr, Size length) {
@@ -33,7 +32,6 @@ SIM_FUNCTION(bool, ReadPageInternal, XLogReaderState& state, Lsn pageptr, Size r
     if (!XLogReaderValidatePageHeader(state, targetSegmentPtr)) return err();
   }
 
-  sim::at("wanted page");
   Size readLen = page_read(pageptr, std::max(reqLen, SizeOfXLogShortPHD));
   if (readLen <= SizeOfXLogShortPHD) return err();
   const Size header_size = header_of(state, pageptr).size();
@@ -107,7 +105,6 @@ SIM_FUNCTION(void, WALRead, XLogReaderState& state, Buffer& buf, Lsn startptr, S
     const SegNo nextSegNo = geometry.XLByteToSeg(recptr);
     if (!is_open(state.seg.ws_file) || state.seg.ws_segno != nextSegNo || state.seg.ws_tli != tli) {
       if (is_open(state.seg.ws_file)) segment_close(state);
-      sim::at("open", recptr, tli);
       tli = (*state.routine.segment_open)(state, nextSegNo, tli);
       state.seg.ws_tli = tli;
       state.seg.ws_segno = nextSegNo;
@@ -143,7 +140,9 @@ SIM_INLINE_FUNCTION(Size, pg_pread, XLogReaderState& state, Buffer& buf, Lsn rec
 
 void segment_close(XLogReaderState& state) { close(state.me, state.seg.ws_file); }
 
-void open_segment(XLogReaderState& state, SegNo segno, TimeLine tli, std::string_view directory) {
+// For segment_open callbacks. `directory` goes before the name in an error message.
+SIM_INLINE_FUNCTION(void, open_segment, XLogReaderState& state, SegNo segno, TimeLine tli,
+                    std::string_view directory) {
   Backend& me = state.me;
   const WalFileName name = me.geometry.XLogFileName(tli, segno);
   const std::optional<WalFile> file = BasicOpenFile(me, name);

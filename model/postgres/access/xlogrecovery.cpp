@@ -142,7 +142,9 @@ SIM_INLINE_FUNCTION(void, WakeupRecovery, Backend& me) {
   SetLatch(me.server.startupProc->procLatch);
 }
 
-void require_record_at(Startup& startup, Lsn lsn, std::string_view complaint) {
+// Reads the record at `lsn`, or PANICs with `complaint`, which has {} for that.
+SIM_INLINE_FUNCTION(void, require_record_at, Startup& startup, Lsn lsn,
+                    std::string_view complaint) {
   XLogBeginRead(startup, lsn);
   if (sim::scope([&] { return ReadRecord(startup).has_value(); })) return;
   sim::report(fact::RedoDone{startup.me, {}});

@@ -77,9 +77,8 @@ extern const sim::Function<EndOfWalRecoveryInfo(Startup& startup)> FinishWalReco
 extern const sim::Function<std::optional<XLogRecord>(Startup& startup)> ReadRecord;
 extern const sim::Function<TimedPosition(Backend& me)> GetXLogReplayRecPtr;
 extern const sim::Function<void(Backend& me)> WakeupRecovery;
-
-// Reads the record at `lsn`, or PANICs with `complaint`, which has {} for that.
-void require_record_at(Startup& startup, Lsn lsn, std::string_view complaint);
+extern const sim::Function<void(Startup& startup, Lsn lsn, std::string_view complaint)>
+    require_record_at;
 
 extern const sim::Function<std::optional<Size>(XLogReaderState& state, Lsn targetPagePtr,
                                                Size reqLen)>
@@ -89,8 +88,6 @@ extern const sim::Function<bool(Startup& startup)> rescanLatestTimeLine;
 extern const sim::Function<bool(Startup& startup, TimeLine tli)> XLogFileRead;
 extern const sim::Function<bool(Startup& startup, Lsn RecPtr)> XLogFileReadAnyTLI;
 extern const sim::Function<bool(Startup& startup, Lsn RecPtr)> CheckForStandbyTrigger;
-
-// Logs errormsg, and gives up on the current source.
-void reject_source(Startup& startup);
+extern const sim::Function<void(Startup& startup)> reject_source;
 
 }  // namespace walsim::model

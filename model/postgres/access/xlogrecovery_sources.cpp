@@ -18,7 +18,6 @@ SIM_FUNCTION(std::optional<Size>, XLogPageRead, XLogReaderState& state, Lsn targ
       sim::at("wait");
       if (!WaitForWALToBecomeAvailable(startup, targetPagePtr + reqLen)) return std::nullopt;
     }
-    sim::at("read");
 
     // Only crash recovery meets short reads.
     if (!startup.StandbyMode) {
@@ -82,7 +81,6 @@ SIM_FUNCTION(bool, WaitForWALToBecomeAvailable, Startup& startup, Lsn RecPtr) {
 
     if (startup.currentSource == XLOG_FROM_PG_WAL) {
       if (is_open(startup.seg.ws_file)) segment_close(startup);
-      sim::at("pg_wal");
       if (XLogFileReadAnyTLI(startup, RecPtr)) return true;
       startup.fail_source();
       continue;
@@ -98,7 +96,6 @@ SIM_FUNCTION(bool, WaitForWALToBecomeAvailable, Startup& startup, Lsn RecPtr) {
       const bool havedata = RecPtr <= flushed.lsn && startup.seg.ws_tli == flushed.tli;
       startup.flushedUpto = havedata ? flushed.lsn : Lsn{};
     }
-    sim::at("looked", streaming_reply_sent);
     if (startup.flushedUpto >= RecPtr) {
       if (is_open(startup.seg.ws_file)) return true;
       if (XLogFileRead(startup, startup.seg.ws_tli.get())) return true;
@@ -114,7 +111,6 @@ SIM_FUNCTION(bool, WaitForWALToBecomeAvailable, Startup& startup, Lsn RecPtr) {
     if (me.server.standby->remote_apply && !std::exchange(streaming_reply_sent, true)) {
       WalRcvRequestApplyReply(me);
     }
-    sim::at("sleep");
     const sim::WhenAtRest still_asleep([&] {
       const bool stopped = me.server.standby->WalRcv.walRcvState.get() == WalRcvState::STOPPED;
       sim::report(fact::StartupAwaitsStream{me, {RecPtr, startup.seg.ws_tli.peek()}, stopped});
@@ -172,7 +168,8 @@ void Startup::fail_source() {
   lastSourceFailed = true;
 }
 
-void reject_source(Startup& startup) {
+// Logs errormsg, and gives up on the current source.
+SIM_INLINE_FUNCTION(void, reject_source, Startup& startup) {
   const std::string& message = startup.errormsg.peek();
   sim::note("invalid", [&] { return "LOG:  " + message; });
   if (startup.currentSource.peek() == XLogSource::XLOG_FROM_STREAM) {

@@ -46,7 +46,6 @@ SIM_INLINE_FUNCTION(std::optional<Size>, read_local_xlog_page_guts, XLogReaderSt
     const Lsn read_upto = tli == end.tli ? end.lsn : currTLIValidUntil;
     if (loc <= read_upto) {
       const Size count = std::min(XLOG_BLCKSZ, read_upto - targetPagePtr);
-      sim::at("read", count, end.tli, tli);
       sim::report(WalWanted{me, targetPagePtr, count});
       read_page(state, {targetPagePtr, count, end.tli, tli});
       return count;

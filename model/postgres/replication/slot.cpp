@@ -103,7 +103,6 @@ SIM_FUNCTION(void, ReplicationSlotReserveWal, Backend& me, bool physical) {
   }
   report_reserved(me, restart_lsn);
 
-  sim::at("reserved");
   LWLockRelease(me.server.ReplicationSlotAllocationLock);
 
   if (!physical) XLogFlush(me, LogStandbySnapshot(me));

@@ -54,7 +54,6 @@ SIM_FUNCTION(bool, InvalidateObsoleteReplicationSlots, Backend& me, SegNo oldest
   const Lsn oldestLSN = me.geometry.segment_start(oldestSegno);
   bool invalidated = false;
   for (const auto& s : me.server.slots) {
-    sim::at("next slot", s->number, invalidated);
     invalidated |= InvalidatePossiblyObsoleteSlot(me, *s, oldestLSN);
   }
   if (invalidated) ReplicationSlotsComputeRequiredLSN(me);
@@ -68,7 +67,6 @@ SIM_FUNCTION(void, CheckPointReplicationSlots, Backend& me) {
     last_saved_restart_lsn_updated |= s->state.look([](const SlotState& state) {
       return state.last_saved_restart_lsn != state.data.restart_lsn;
     });
-    sim::at("save", s->number, last_saved_restart_lsn_updated);
     SaveSlotToPath(*s);
   }
   LWLockRelease(me.server.ReplicationSlotAllocationLock);

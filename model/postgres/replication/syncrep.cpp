@@ -119,7 +119,8 @@ SIM_INLINE_FUNCTION(void, dlist_delete_thoroughly, Backend& me, const PGPROC& pr
   sim::note("dequeue", [&] { return "takes " + proc.name + " off SyncRepQueue"; });
 }
 
-Lsn SyncRepGetSyncRecPtr(const Backend& me, const StandbyReply& reply) {
+// The position in a reply that counts in the server's mode.
+SIM_INLINE_FUNCTION(Lsn, SyncRepGetSyncRecPtr, const Backend& me, const StandbyReply& reply) {
   if (me.server.sync_rep_mode == SyncRepMode::WAIT_WRITE) return reply.write;
   return me.server.sync_rep_mode == SyncRepMode::WAIT_FLUSH ? reply.flush : reply.apply;
 }

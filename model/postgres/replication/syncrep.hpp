@@ -40,9 +40,7 @@ struct SyncRep {
   sim::Cell<Queue> SyncRepQueue;              // in order of waitLSN
   sim::CellArray<SyncRepState> syncRepState;  // by ProcNumber
 };
-
-// The position in a reply that counts in the server's mode.
-Lsn SyncRepGetSyncRecPtr(const Backend& me, const StandbyReply& reply);
+extern const sim::Function<Lsn(const Backend& me, const StandbyReply& reply)> SyncRepGetSyncRecPtr;
 
 extern const sim::Function<bool(Backend& me, Lsn lsn)> SyncRepWaitForLSN;
 extern const sim::Function<bool(Backend& me, Lsn lsn)> SyncRepQueueInsert;

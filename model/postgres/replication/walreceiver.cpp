@@ -26,7 +26,6 @@ SIM_FUNCTION(void, WalReceiverMain, Backend& me) {
 
   WalReceiver receiver(me, cmd.timeline);
   if (walrcv_startstreaming(receiver, cmd)) {
-    sim::at("streaming");
     const Lsn replayed = GetXLogReplayRecPtr(me).lsn;
     receiver.LogstreamResult.Write = replayed;
     receiver.LogstreamResult.Flush = replayed;
@@ -37,14 +36,12 @@ SIM_FUNCTION(void, WalReceiverMain, Backend& me) {
     const bool repeats_status = replayed > me.server.start_lsn && !receiver.wrconn.ignores_replies;
     const sim::Timer status_interval{"wal_receiver_status_interval", std::chrono::seconds(10)};
 
-    sim::at("stream", repeats_status);
     const Lsn switchpoint = receive_stream(receiver, repeats_status ? &status_interval : nullptr);
     if (switchpoint.valid()) {
       XLogWalRcvFlush(receiver, false);
       writeTimeLineHistory(me, switchpoint);
     }
   }
-  sim::at("die");
   WalRcvDie(receiver);
 }
 
@@ -123,7 +120,6 @@ SIM_FUNCTION(void, XLogWalRcvWrite, WalReceiver& receiver, const WalImage& buf) 
       receiver.recvFile = XLogFileInit(me, segno, receiver.startpointTLI.get());
     }
 
-    sim::at("write", recptr);
     const Lsn segment_end = me.geometry.segment_start(segno + 1);
     const WalFile recvFile = receiver.recvFile.get().value();
     const Lsn reached = pg_pwrite(me, recvFile, &buf, recptr, std::min(buf.end(), segment_end));
@@ -181,7 +177,6 @@ SIM_FUNCTION(void, XLogWalRcvSendReply, WalReceiver& receiver, Reply when) {
   if (when != Reply::always && receiver.last_reply == reply) return;
   receiver.last_reply = reply;
 
-  sim::at("send");
   sim::atomic({.operation = "send", .cell = &wrconn.to_primary.arrived, .work = sim::Work::send},
               [&] {
                 if (wrconn.is_streaming()) wrconn.to_primary.put(reply);

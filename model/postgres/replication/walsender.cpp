@@ -26,6 +26,11 @@ void InitWalSenderSlot(Server& server, PGPROC& proc, ReplicationKind kind) {
   walsnds.push_back({&proc, kind});
 }
 
+// hot_standby is always on.
+SIM_INLINE_FUNCTION(bool, AllowCascadeReplication, const Backend& me) {
+  return me.config.max_wal_senders != Size{0};
+}
+
 // Physical streaming. Returns the switch point once a historic timeline has been sent.
 SIM_FUNCTION(Lsn, StartReplication, Backend& me, StartReplicationCmd cmd, Connection* client) {
   WalSender sender(me, ReplicationKind::physical, cmd.startpoint, client);

@@ -36,11 +36,7 @@ struct WalSender : XLogReaderState {
 // Makes the process a walsender, before the run starts. Throws InputError if no slot is free.
 void InitWalSenderSlot(Server& server, PGPROC& proc, ReplicationKind kind);
 
-// hot_standby is always on.
-inline bool AllowCascadeReplication(const Backend& me) {
-  return me.config.max_wal_senders != Size{0};
-}
-
+extern const sim::Function<bool(const Backend& me)> AllowCascadeReplication;
 extern const sim::Function<Lsn(Backend& me, StartReplicationCmd cmd, Connection* client)>
     StartReplication;
 extern const sim::Function<void(WalSender& sender)> WalSndLoop;
@@ -66,8 +62,6 @@ extern const sim::Function<void(Backend& me)> WalSndWakeupRequest;
 extern const sim::Function<void(Backend& me)> WalSndWakeupProcessRequests;
 extern const sim::Function<void(WalSender& sender, Lsn wanted)> WalSndWait;
 extern const sim::Function<void(WalSender& sender, Lsn wanted)> wait_for_latch_or_socket;
-
-// The client answers every ping, so the next one is always half the timeout away.
-sim::Timer WalSndComputeSleeptime(const Config& config);
+extern const sim::Function<sim::Timer(const Config& config)> WalSndComputeSleeptime;
 
 }  // namespace walsim::model

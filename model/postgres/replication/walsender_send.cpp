@@ -19,7 +19,6 @@ SIM_FUNCTION(bool, XLogSendPhysical, WalSender& sender) {
       sender.am_cascading_walsender = false;
     }
     if (sender.sendTimeLine != SendRqstTLI) {
-      sim::at("historic");
       SendRqstPtr = readTimeLineHistory(me, kSecondTimeLine).switchpoint;
       sender.sendTimeLineValidUpto = SendRqstPtr;
       sim::note("timeline",
@@ -56,7 +55,6 @@ SIM_FUNCTION(bool, XLogSendPhysical, WalSender& sender) {
   if (startptr < endptr) WALRead(sender, output_message, startptr, endptr - startptr, tli);
   count_descriptors(me, &sender.seg.ws_file);
 
-  sim::at("read", startptr, endptr, WalSndCaughtUp);
   CheckXLogRemoved(me, me.geometry.XLByteToSeg(startptr), sender.seg.ws_tli.get());
 
   sim::at("send", endptr, WalSndCaughtUp);
@@ -129,7 +127,6 @@ SIM_FUNCTION(std::optional<Size>, logical_read_xlog_page, XLogReaderState& state
   targetPagePtr = read_page(state, {targetPagePtr, count, currTLI, currTLI});
 
   const SegNo segno = me.geometry.XLByteToSeg(targetPagePtr);
-  sim::at("read", count, segno);
   CheckXLogRemoved(me, segno, state.seg.ws_tli.get());
   return count;
 }
@@ -148,7 +145,6 @@ SIM_FUNCTION(void, WalSndWaitForWal, WalSender& sender, Lsn loc) {
       sender.RecentFlushPtr = flushed;
       break;
     }
-    sim::at("wait");
     WalSndWait(sender, loc);
   }
 

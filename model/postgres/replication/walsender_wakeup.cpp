@@ -50,7 +50,8 @@ SIM_INLINE_FUNCTION(void, wait_for_latch_or_socket, WalSender& sender, Lsn wante
   WaitEventSetWait({sender.me.proc.procLatch, &sleeptime, readable});
 }
 
-sim::Timer WalSndComputeSleeptime(const Config& config) {
+// The client answers every ping, so the next one is always half the timeout away.
+SIM_INLINE_FUNCTION(sim::Timer, WalSndComputeSleeptime, const Config& config) {
   if (config.wal_sender_timeout.count() == 0) return {"idle timeout", std::chrono::seconds(10)};
   return {"keepalive at half of wal_sender_timeout", config.wal_sender_timeout / 2};
 }

@@ -53,7 +53,6 @@ SIM_FUNCTION(void, InvalidateVictimBuffer, BufferUser& /*me*/, BufferDesc& buf) 
 SIM_FUNCTION(void, CheckPointBuffers, BufferUser& me) {
   const XLogRecord record{.xl_tot_len = kRedoRecordSize, .kind = RecordKind::CHECKPOINT_REDO};
   spinlocked_raise(me.pool.RedoRecPtr, XLogInsertRecord(me.backend, record).start);
-  sim::at("redo fixed");
   for (BufferDesc& buf : me.pool.buffers) SyncOneBuffer(me, buf);
 }
 
@@ -82,9 +81,7 @@ SIM_FUNCTION(void, FlushBuffer, BufferUser& me, BufferDesc& buf) {
   });
   XLogFlush(me.backend, recptr);
 
-  sim::at("flushed");
   smgrwrite(me, buf, PageSetChecksum(me, buf));
-  sim::at("written");
   TerminateBufferIO(me, buf);
 }
 

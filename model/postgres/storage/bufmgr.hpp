@@ -146,7 +146,7 @@ extern const sim::Function<Lsn(BufferUser& me, BufferDesc& buf)> XLogSaveBufferF
 extern const sim::Function<Lsn(BufferUser& me, BufferDesc& buf, RecordKind kind, Size bytes)>
     XLogInsertWithBuffer;
 extern const sim::Function<Lsn(BufferUser& me, BufferDesc& buf, RecordKind kind, Size bytes)>
-    insert_with_image;
+    XLogInsertWithImage;
 extern const sim::Function<void(BufferUser& me, BufferDesc& buf, PageImage& image)>
     XLogRecordAssemble;
 

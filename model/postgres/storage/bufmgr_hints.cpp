@@ -35,7 +35,7 @@ SIM_FUNCTION(Lsn, XLogSaveBufferForHint, BufferUser& me, BufferDesc& buf) {
   const Lsn RedoRecPtr = spinlocked_read(me.pool.RedoRecPtr);
   if (BufferGetLSNAtomic(me, buf) > RedoRecPtr) return {};
   sim::at("log");
-  return insert_with_image(me, buf, RecordKind::FPI_FOR_HINT, kImageHeaders);
+  return XLogInsertWithImage(me, buf, RecordKind::FPI_FOR_HINT, kImageHeaders);
 }
 
 // XLogInsert() of a change of `bytes` to a page that is locked exclusively.
@@ -43,13 +43,12 @@ SIM_INLINE_FUNCTION(Lsn, XLogInsertWithBuffer, BufferUser& me, BufferDesc& buf, 
                     Size bytes) {
   const Lsn RedoRecPtr = spinlocked_read(me.pool.RedoRecPtr);
   const bool needs_backup = BufferGetLSN(buf) <= RedoRecPtr;
-  sim::at("assembled", needs_backup);
-  return needs_backup ? insert_with_image(me, buf, kind, bytes)
+  return needs_backup ? XLogInsertWithImage(me, buf, kind, bytes)
                       : XLogInsert(me.backend, kind, bytes);
 }
 
 // The same, for a record that holds an image of the page.
-SIM_INLINE_FUNCTION(Lsn, insert_with_image, BufferUser& me, BufferDesc& buf, RecordKind kind,
+SIM_INLINE_FUNCTION(Lsn, XLogInsertWithImage, BufferUser& me, BufferDesc& buf, RecordKind kind,
                     Size bytes) {
   PageImage image;
   XLogRecordAssemble(me, buf, image);

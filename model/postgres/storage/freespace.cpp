@@ -9,7 +9,6 @@ SIM_FUNCTION(void, fsm_search, BufferUser& me) {
   ReadBuffer(me, buf);
   BufferLockAcquire(me, buf, BufferLockMode::share);
   if (BufferBeginSetHintBits(me, buf)) set_next_slot(me, buf, kSlotAfterTheOneFound);
-  sim::at("unlock");
   BufferLockUnlock(me, buf);
   ReleaseBuffer(me, buf);
 }

@@ -37,7 +37,6 @@ SIM_FUNCTION(WaitEvent, WaitEventSetWait, const WaitEventSet& set) {
       latch.maybe_sleeping.store(true);
       pg_memory_barrier("WaitEventSetWait: after setting maybe_sleeping");
     }
-    sim::at("recheck");
     const std::optional<WaitEvent> event =
         latch.is_set.load() ? WaitEvent::WL_LATCH_SET : WaitEventSetWaitBlock(set);
     sim::at("awake", event);
