@@ -2,8 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 set(model_dir ${PROJECT_SOURCE_DIR}/model)
-file(GLOB built_in_files CONFIGURE_DEPENDS ${model_dir}/scenarios/*.toml ${model_dir}/bugs/*.toml
-  ${model_dir}/profiles/*.toml)
+file(GLOB_RECURSE built_in_files CONFIGURE_DEPENDS ${model_dir}/*.toml ${model_dir}/postgres/*.cpp)
 # The list is a dependency too, so that a file that is removed leaves the program.
 file(CONFIGURE OUTPUT built_in_files.txt CONTENT "${built_in_files}")
 add_custom_command(OUTPUT built_in_files.cpp

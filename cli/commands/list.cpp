@@ -9,6 +9,8 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/report.hpp"
+#include "cli/source/functions.hpp"
+#include "cli/source/reach.hpp"
 #include "sim/process/memory/memory.hpp"
 
 namespace walsim::cli {
@@ -23,6 +25,7 @@ struct Item {
   JsonObject fields{};   // besides those two
   std::string detail{};  // follows the summary in a listing
   std::string file{};    // is printed when the item is asked for by name
+  std::string entry{};   // stands for it in a listing, if a row cannot
 };
 
 std::vector<Item> scenarios() {
@@ -105,6 +108,36 @@ std::vector<Item> settings() {
   return items;
 }
 
+// Its comment, as running text.
+std::string summary_of(const FunctionText& function) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : sim::split(function.comment, "\n")) {
+    if (line.size() > 2) lines.emplace_back(sim::trim(line.substr(2)));
+  }
+  return sim::join(lines, " ");
+}
+
+std::vector<Item> functions() {
+  const std::vector<Reach> measured = measure_reach();
+  std::vector<Item> items;
+  for (const FunctionText& function : model_functions()) {
+    std::vector<std::string> names;
+    for (const Reach& reach : measured) {
+      if (reach.functions.contains(function.name)) names.push_back(reach.scenario);
+    }
+    Item& item = items.emplace_back(Item{function.name, summary_of(function)});
+    item.entry = wrap("", styled(Style::bold, function.signature())) +
+                 wrap("  File:       ", function.file) +
+                 wrap("  Scenarios:  ", names.empty() ? "none" : sim::join(names, ", "));
+    item.file = function.comment + item.entry + "  To edit it: walsim new DIR " + item.name + "\n";
+    item.fields.add("signature", function.signature())
+        .add("file", function.file)
+        .add("scenarios", names)
+        .add("runs", kRunsForReach);
+  }
+  return items;
+}
+
 template <class Entry>
 std::vector<Item> registered() {
   std::vector<Item> items;
@@ -116,9 +149,10 @@ struct Topic {
   std::string_view name;
   std::string_view singular;
   std::vector<Item> (*items)();
+  bool is_measured = false;  // which takes a while, so it is listed only when asked for
 };
 
-constexpr std::array<Topic, 8> kTopics = {{
+constexpr std::array<Topic, 9> kTopics = {{
     {"scenarios", "scenario", scenarios},
     {"properties", "property", registered<sim::Property>},
     {"settings", "setting", settings},
@@ -127,6 +161,7 @@ constexpr std::array<Topic, 8> kTopics = {{
     {"models", "model", registered<sim::Model>},
     {"studies", "study", studies},
     {"profiles", "profile", profiles},
+    {"functions", "function", functions, true},
 }};
 
 const Topic& topic_named(const std::string& word) {
@@ -153,10 +188,15 @@ void show(const Topic& topic, std::vector<Item> items, bool json, std::size_t in
   Table rows;
   for (Item& item : items) {
     item.fields.add("kind", topic.singular).add("name", item.name).add("summary", item.summary);
-    if (json) print_json(item.fields);
-    rows.push_back({item.name, item.summary + styled(Style::faint, item.detail)});
+    if (json) {
+      print_json(item.fields);
+    } else if (!item.entry.empty()) {
+      print(item.entry);
+    } else {
+      rows.push_back({item.name, item.summary + styled(Style::faint, item.detail)});
+    }
   }
-  if (!json) print(format_table(rows, indent));
+  print(format_table(rows, indent));
 }
 
 ExitCode run_list_command(const Arguments& arguments) {
@@ -166,7 +206,11 @@ ExitCode run_list_command(const Arguments& arguments) {
     for (const Topic& topic : kTopics) {
       const char* gap = &topic == kTopics.data() ? "" : "\n";
       if (!json) print(fmt::format("{}{}:\n", gap, styled(Style::bold, topic.name)));
-      show(topic, topic.items(), json, 2);
+      if (!topic.is_measured) {
+        show(topic, topic.items(), json, 2);
+      } else if (!json) {
+        print(fmt::format("  See `walsim list {}`\n", topic.name));
+      }
     }
     return ExitCode::success;
   }
@@ -177,20 +221,25 @@ ExitCode run_list_command(const Arguments& arguments) {
   } else {
     show(topic, items, json, 0);
   }
+  if (topic.is_measured && !json) {
+    print("\n" + wrap("", fmt::format("A scenario is named if the function's own body ran in {} "
+                                      "random runs of it, and not only an "
+                                      "abstraction such as latch=coarse. A search may reach more.",
+                                      kRunsForReach)));
+  }
   return ExitCode::success;
 }
 
 const sim::Register<Command> list_command{{
     .name = "list",
     .summary = "Show what there is, with a line on each",
-    .operands =
-        {{.name = "KIND",
-          .help =
-              "KIND is scenarios, properties, settings, bugs, events, models, studies or profiles",
-          .is_required = false},
-         {.name = "NAME",
-          .help = "A scenario, a bug or a profile is printed as a file to copy and edit",
-          .is_required = false}},
+    .operands = {{.name = "KIND",
+                  .help = "KIND is scenarios, properties, settings, bugs, events, models, studies, "
+                          "profiles or functions",
+                  .is_required = false},
+                 {.name = "NAME",
+                  .help = "A scenario, a bug or a profile is printed as a file to copy and edit",
+                  .is_required = false}},
     .options = {kJson},
     .run = run_list_command,
 }};

@@ -15,10 +15,16 @@ target_compile_options(walsim_main INTERFACE -fstack-clash-protection)
 target_link_options(walsim_main INTERFACE ${WALSIM_LINK_OPTIONS})
 target_link_libraries(walsim_main INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,walsim_archive>)
 
+# `walsim new` looks for the package from where the program is, since a prefix may be moved.
+include(GNUInstallDirs)
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/walsim)
+file(RELATIVE_PATH from_program
+  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/walsim)
+target_compile_definitions(walsim_cli PRIVATE WALSIM_PACKAGE_FROM_PROGRAM="${from_program}")
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # The manual page and the completion are written from the registries.
@@ -33,15 +39,24 @@ add_custom_command(OUTPUT walsim.hpp
   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DOUTPUT=walsim.hpp
           -P ${CMAKE_CURRENT_SOURCE_DIR}/join_headers.cmake
   DEPENDS join_headers.cmake include/walsim.hpp walsim_archive VERBATIM)
-add_custom_target(walsim_installables ALL DEPENDS walsim.1.gz walsim.bash walsim.hpp)
-add_dependencies(walsim_installables walsim walsim_archive)
+add_custom_target(walsim_library DEPENDS walsim.hpp)
+add_dependencies(walsim_library walsim_archive)
+add_custom_target(walsim_installables ALL DEPENDS walsim.1.gz walsim.bash)
+add_dependencies(walsim_installables walsim walsim_library)
 
-set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/walsim)
+set(include_dir ${CMAKE_INSTALL_INCLUDEDIR})
+set(archive_dir ${CMAKE_INSTALL_LIBDIR})
 configure_package_config_file(walsim-config.cmake.in walsim-config.cmake
-  INSTALL_DESTINATION ${config_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
+  INSTALL_DESTINATION ${config_dir} PATH_VARS include_dir archive_dir)
 write_basic_package_version_file(walsim-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
+# The build folder is a package too.
 set(here ${CMAKE_CURRENT_BINARY_DIR})
+set(include_dir ${here})
+set(archive_dir ${here})
+configure_package_config_file(walsim-config.cmake.in ${PROJECT_BINARY_DIR}/walsim-config.cmake
+  INSTALL_PREFIX ${PROJECT_BINARY_DIR} INSTALL_DESTINATION . PATH_VARS include_dir archive_dir)
+
 # scripts/run builds the program alone, which leaves the rest missing or out of date.
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
   [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]] --target walsim_installables)")

@@ -25,8 +25,9 @@ bool applies_in(const Patch& patch, const Frame* frame) {
 // Of `patch` and those beneath it, for a call that is made in `frame`.
 const Patch* first_to_apply(const Context& context, const Patch* patch, const Frame* frame) {
   while (patch != nullptr && !applies_in(*patch, frame)) patch = patch->beneath;
-  if (patch != nullptr) context.system->note_run(*patch);
-  return patch;
+  if (patch == nullptr) return nullptr;
+  context.system->note_run(*patch);
+  return patch->body != nullptr ? patch : nullptr;  // a probe has none
 }
 
 }  // namespace

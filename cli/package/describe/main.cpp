@@ -9,6 +9,7 @@
 #include "cli/input/built_in.hpp"
 #include "cli/output/output_files.hpp"
 #include "cli/program.hpp"
+#include "cli/source/functions.hpp"
 #include "sim/config/experiment.hpp"
 
 namespace walsim::cli {
@@ -125,6 +126,8 @@ std::string completion() {
   const auto offer = [&](const std::string& pattern, const std::string& words) {
     cases += fmt::format("      {}) words='{}' ;;\n", pattern, words);
   };
+  Words functions;
+  for (const FunctionText& function : model_functions()) functions.push_back(function.name);
   for (const Command& command : Registry<Command>::all()) {
     Words options{"--help"};
     for (const Option& option : command.options) {
@@ -133,7 +136,13 @@ std::string completion() {
       offer(fmt::format("'{} {} '*", command.name, option.name), values_of(option));
     }
     offer(fmt::format("'{} '*' -'*", command.name), sim::join(options, " "));
-    offer(fmt::format("'{} '*", command.name), values_of(command.operands.at(0)));
+    if (command.name == "list") offer("'list functions '*", sim::join(functions, " "));
+    if (command.name == "new") {
+      offer("'new new '*", "");
+      offer("'new '*", sim::join(functions, " "));
+    } else {
+      offer(fmt::format("'{} '*", command.name), values_of(command.operands.at(0)));
+    }
   }
   return fmt::format(kCompletion, sim::join(Registry<Command>::names(), " "), cases);
 }
