@@ -82,6 +82,7 @@ TEST_F(Functions, NewCopiesEachOnceAndSaysWhatToRun) {
 }
 
 TEST_F(Functions, NewOverwritesNothingAndLeavesNothingWhenItRefuses) {
+  std::filesystem::create_directory(path("full"));
   write("full/mine", "text");
   expect_refusal({"new", "full", "XLogWrite"}, "full exists, and is not an empty folder");
   expect_refusal({"new", "full/mine", "XLogWrite"}, "is not an empty folder");
