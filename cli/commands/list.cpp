@@ -126,7 +126,7 @@ std::vector<Item> functions() {
       if (reach.functions.contains(function.name)) names.push_back(reach.scenario);
     }
     Item& item = items.emplace_back(Item{function.name, summary_of(function)});
-    item.entry = wrap("", styled(Style::bold, function.signature())) +
+    item.entry = styled(Style::bold, function.signature("", kLineWidth)) + "\n" +
                  wrap("  File:       ", function.file) +
                  wrap("  Scenarios:  ", names.empty() ? "none" : sim::join(names, ", "));
     item.file = function.comment + item.entry + "  To edit it: walsim new DIR " + item.name + "\n";

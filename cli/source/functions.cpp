@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 
 namespace walsim::cli {
@@ -47,8 +48,15 @@ void read_functions(std::string_view text, std::vector<FunctionText>& functions)
 
 }  // namespace
 
-std::string FunctionText::signature() const {
-  return fmt::format("{} {}({})", result, name, sim::join(parameters, ", "));
+std::string FunctionText::signature(std::string_view prefix, std::size_t width) const {
+  std::vector<std::string> lines{fmt::format("{} {}{}({}", result, prefix, name, parameters.at(0))};
+  for (const std::string& parameter : std::span(parameters).subspan(1)) {
+    lines.back() += ',';
+    if (lines.back().size() + parameter.size() + std::size(") {") > width)
+      lines.emplace_back("   ");
+    lines.back() += " " + parameter;
+  }
+  return sim::join(lines, "\n") + ")";
 }
 
 const std::vector<FunctionText>& model_functions() {

@@ -17,8 +17,9 @@ struct SourceFile {
 };
 
 struct FunctionText {
-  // As plain C++ on one line, such as "Lsn GetFlushRecPtr(Backend& me)".
-  [[nodiscard]] std::string signature() const;
+  // As plain C++, such as "Lsn GetFlushRecPtr(Backend& me)", with `prefix` before the name.
+  [[nodiscard]] std::string signature(std::string_view prefix = "",
+                                      std::size_t width = std::string::npos) const;
 
   std::string name;
   std::string result;

@@ -19,7 +19,7 @@ add_executable(my-walsim my_patch.cpp)
 target_link_libraries(my-walsim PRIVATE walsim::main)
 )";
 
-// tests/package/copies takes the slashes from each line that shows an addition.
+// tests/package/run takes the slashes from each line that shows an addition.
 constexpr std::string_view kSource =
     R"(// Copies of functions from walsim {version}, which follows PostgreSQL {commit}.
 // Edit them as you would the C. With --set my_patch=on, they run in place of the model's.
@@ -80,21 +80,6 @@ std::string cmake_quoted(std::string_view text) {
   return quoted + '"';
 }
 
-// Under a name of its own, so that calls by the model's name still pass through every patch.
-std::string copy_of(const FunctionText& function) {
-  std::string text = function.comment;
-  std::string line = fmt::format("{} my_{}(", function.result, function.name);
-  for (const std::string& parameter : function.parameters) {
-    if (&parameter != function.parameters.data()) line += ", ";
-    if (line.size() + parameter.size() + std::string_view(") {").size() > kLineWidth) {
-      text += fmt::format("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-      line = "    ";
-    }
-    line += parameter;
-  }
-  return fmt::format("{}{}) {}\n", text, line, function.body);
-}
-
 }  // namespace
 
 std::optional<std::filesystem::path> own_package() {
@@ -118,7 +103,9 @@ std::string project_source(const std::vector<const FunctionText*>& functions) {
   for (const FunctionText* function : functions) {
     if (function->file != file) copies += fmt::format("\n// {}\n", function->file);
     file = function->file;
-    copies += "\n" + copy_of(*function);
+    // Under a name of its own, so that calls by the model's name still pass through every patch.
+    copies += fmt::format("\n{}{} {}\n", function->comment, function->signature("my_", kLineWidth),
+                          function->body);
     rewrites += fmt::format("  server.system.rewrite({0}, my_{0});\n", function->name);
   }
   return fmt::format(kSource, fmt::arg("version", version()),
