@@ -46,8 +46,9 @@ TEST_F(Functions, AScenarioReachesAFunctionOnlyIfNoAbstractionHidesIt) {
   const std::vector<sim::JsonNode> all = walsim({"list", "functions", "--json"}).json();
   ASSERT_EQ(all.size(), cli::model_functions().size());
   const auto field = [&](const std::string& name, const char* key) {
-    return all.at(static_cast<std::size_t>(&cli::model_function(name) -
-                                           cli::model_functions().data()))[key]
+    return all
+        .at(static_cast<std::size_t>(&cli::model_function(name) -
+                                     cli::model_functions().data()))[key]
         .dump();
   };
   EXPECT_EQ(field("GetFlushRecPtr", "signature"), R"x("Lsn GetFlushRecPtr(Backend& me)")x");

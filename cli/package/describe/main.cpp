@@ -72,7 +72,8 @@ std::string roff(std::string_view text) {
 std::string manual() {
   std::string text;
   for (const Command& command : Registry<Command>::all()) {
-    text += fmt::format(".SS walsim {}\n{}.\n", roff(command.synopsis()), roff(command.summary));
+    text +=
+        fmt::format(".SS {}\n{}.\n", roff("walsim " + command.synopsis()), roff(command.summary));
     for (const Operand& operand : command.operands) {
       text += fmt::format(".TP\n.I {}\n{}\n", roff(operand.name), roff(operand.help));
     }
