@@ -23,8 +23,7 @@ class Probes : sim::Pinned {
     for (const sim::FunctionBase* function : sim::FunctionBase::all()) {
       if (reached.contains(function->name())) continue;
       try {
-        probes_.push_back(
-            &system.rewrite(static_cast<const sim::Function<void()>&>(*function), nullptr));
+        probes_.push_back(&system.probe(*function));
       } catch (const sim::InputError&) {
         // A patch has rewritten it, so a copy would be refused too.
       }

@@ -75,6 +75,11 @@ class System : Pinned {
     return add_replacement(function, reinterpret_cast<Patch::Address>(body), nullptr, true);
   }
 
+  // A rewrite that leaves the body as it is, to learn from has_run() whether another would run.
+  Patch& probe(const FunctionBase& function) {
+    return add_replacement(function, nullptr, nullptr, true);
+  }
+
   // Makes `caller` skip its calls of `function`, or one SIM_STEP, whose name must be a literal.
   template <class... Args>
   void leave_out(const FunctionBase& caller, const Function<void(Args...)>& function) {
