@@ -11,8 +11,6 @@
 #include "cli/output/terminal.hpp"
 #include "cli/picture/picture_text.hpp"
 #include "cli/picture/scene.hpp"
-#include "sim/process/cell.hpp"
-#include "sim/process/private.hpp"
 #include "sim/trace/trace_file.hpp"
 
 namespace walsim::cli {
@@ -21,10 +19,8 @@ namespace {
 // Of all cells if `wanted` is empty.
 Table cell_rows(const Session& session, const std::string& wanted) {
   Table rows;
-  for (const sim::CellBase* cell : session.system().cells()) {
-    if (wanted.empty() || is_or_is_in(cell->name(), wanted)) {
-      rows.push_back({cell->name(), cell->text()});
-    }
+  for (const auto& [name, value] : session.run().values({})) {
+    if (wanted.empty() || is_or_is_in(name, wanted)) rows.push_back({name, value});
   }
   return rows;
 }
@@ -39,22 +35,16 @@ void show_state(Explorer& explorer, Phrase& phrase) {
   for (const ServerPicture& server : servers) print(picture_text(server));
 }
 
-std::vector<sim::ProcessId> named_or_all(const Session& session,
-                                         std::optional<sim::ProcessId> named) {
-  if (named) return {*named};
-  return {session.system().processes().begin(), session.system().processes().end()};
-}
-
 void show_values(Explorer& explorer, Phrase& phrase) {
   const Session& session = explorer.session;
   const auto process = phrase.process(1);
   const std::string wanted = phrase.empty() ? "" : phrase.value_name();
   Table rows = process ? Table{} : cell_rows(session, wanted);
-  for (const sim::ProcessId id : named_or_all(session, process)) {
-    const sim::PrivateBase* each = session.run().process(id).privates();
-    for (; each != nullptr; each = each->older()) {
-      if (each->name() != wanted) continue;
-      rows.push_back({fmt::format("{}'s {}", session.system().name(id), wanted), each->text()});
+  for (const sim::ProcessId id : session.run().processes()) {
+    if (process && id != process) continue;
+    for (const auto& [name, value] : session.run().values(id)) {
+      if (name == wanted)
+        rows.push_back({fmt::format("{}'s {}", session.run().name(id), name), value});
     }
   }
   if (rows.empty()) throw sim::InputError(fmt::format("there is no such {} at present", wanted));
@@ -65,12 +55,13 @@ void show_stacks(Explorer& explorer, Phrase& phrase) {
   const Session& session = explorer.session;
   const auto process = phrase.process();
   phrase.finish();
-  for (const sim::ProcessId id : named_or_all(session, process)) {
+  for (const sim::ProcessId id : session.run().processes()) {
+    if (process && id != process) continue;
     const std::string prospect = prospect_text(session, id);
-    print(wrap(styled(Style::bold, session.system().name(id)) + ": ",
+    print(wrap(styled(Style::bold, session.run().name(id)) + ": ",
                prospect.empty() ? "finished" : prospect));
     if (prospect.empty()) continue;
-    const auto stack = session.run().process(id).stack();
+    const auto stack = session.stack(id);
     for (std::size_t depth = 0; depth < stack.size(); ++depth) {
       print(fmt::format("  #{}  {}\n", depth, stack[stack.size() - 1 - depth]));
     }

@@ -10,7 +10,6 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/signals.hpp"
-#include "sim/process/function.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -63,7 +62,7 @@ std::string dead_end_text(const Session& session) {
   }
   const ProcessId last = session.moves().back().process;
   const bool is_over = session.run().readiness(last) == Readiness::finished;
-  return session.system().name(last) + (is_over ? " has finished." : " has to wait.");
+  return session.run().name(last) + (is_over ? " has finished." : " has to wait.");
 }
 
 void travel(Explorer& explorer, const Trip& trip) {
@@ -88,7 +87,7 @@ void travel(Explorer& explorer, const Trip& trip) {
 // A trip of that process alone; or of all, in turn.
 Trip trip_of(const Session& session, std::optional<ProcessId> process) {
   if (!process) return {[&](bool may_time_out) { return session.next_in_turn(may_time_out); }};
-  const std::string& name = session.system().name(*process);
+  const std::string& name = session.run().name(*process);
   if (!session.has_failed() && session.run().readiness(*process) == Readiness::finished) {
     throw sim::InputError(name + " has finished");
   }
@@ -124,15 +123,14 @@ void take_steps(Explorer& explorer, Phrase& phrase) {
   travel(explorer, trip);
 }
 
-using Stack = std::vector<std::string_view>;
+using Stack = std::vector<std::string>;
 
 // Whether the process is still within the calls that `outer` lists, and not in later ones like
 // them.
 bool is_still_within(const Session& session, ProcessId process, const Stack& outer) {
-  const Stack stack = session.run().process(process).stack();
+  const Stack stack = session.stack(process);
   if (std::ranges::mismatch(outer, stack).in1 != outer.end()) return false;
-  return outer.empty() ||
-         !stop_reason(session, {Stop::Kind::function, std::string(outer.back()), process});
+  return outer.empty() || !stop_reason(session, {Stop::Kind::function, outer.back(), process});
 }
 
 ProcessId named_or_in_focus(const Session& session, std::optional<ProcessId> named) {
@@ -146,9 +144,9 @@ void step_over_calls(Explorer& explorer, Phrase& phrase) {
   const ProcessId process = named_or_in_focus(session, phrase.process());
   std::size_t left = count_from(phrase);
   Trip trip = trip_of(session, process);
-  Stack outer = session.run().process(process).stack();
+  Stack outer = session.stack(process);
   trip.arrival = [&] {
-    const Stack stack = session.run().process(process).stack();
+    const Stack stack = session.stack(process);
     if (stack.size() > outer.size() && is_still_within(session, process, outer)) {
       return arrived_if(false);
     }
@@ -163,10 +161,10 @@ void finish_call(Explorer& explorer, Phrase& phrase) {
   const ProcessId process = named_or_in_focus(session, phrase.process());
   phrase.finish();
   Trip trip = trip_of(session, process);
-  const Stack outer = session.run().process(process).stack();
+  const Stack outer = session.stack(process);
   trip.arrival = [&]() -> std::optional<std::string> {
     if (is_still_within(session, process, outer)) return std::nullopt;
-    return fmt::format("{} has left {}.", session.system().name(process), outer.back());
+    return fmt::format("{} has left {}.", session.run().name(process), outer.back());
   };
   travel(explorer, trip);
 }

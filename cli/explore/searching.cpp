@@ -10,11 +10,11 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
-#include "cli/run/checker.hpp"
+#include "cli/run/report.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/process/fs/spare_files.hpp"
-#include "sim/run/obligation.hpp"
+#include "sim/process/obligation.hpp"
 #include "sim/search/explore/doom.hpp"
-#include "sim/search/liveness/direct.hpp"
 #include "sim/trace/tidy.hpp"
 
 namespace walsim::cli {
@@ -39,7 +39,7 @@ Scenario checking_only(Scenario scenario, const std::string& property) {
 // With fewer switches between processes, if that leaves the steps so far as they are.
 sim::Trace tidied_after(const sim::Schedule& prefix, const Scenario& scenario,
                         const sim::Trace& trace) {
-  sim::Trace tidier = sim::tidy(scenario.experiment.builder(), trace);
+  sim::Trace tidier = sim::tidy(sim::executions_of(scenario.experiment.builder()), trace);
   const sim::Schedule moves = sim::schedule_of(tidier);
   return std::ranges::mismatch(prefix, moves).in1 == prefix.end() ? tidier : trace;
 }
@@ -85,7 +85,7 @@ void find_violation(Explorer& explorer, Phrase& phrase) {
   options.prefix = session.moves();
   const Stopwatch stopwatch;
   std::optional<sim::Allowance> allowance(options.limits());
-  const sim::SearchResult result = search_everything(report.scenario.experiment.builder(), options);
+  const sim::SearchResult result = sim::search(report.scenario.experiment.builder(), options);
   line.clear();
   if (result.outcome == sim::Outcome::violated) {
     auto route = route_of(session, report.scenario, result);
@@ -97,7 +97,7 @@ void find_violation(Explorer& explorer, Phrase& phrase) {
   explorer.ran_out |= !holds;
   report.verdict = holds ? Verdict::holds : Verdict::incomplete;
   report.states = result.states;
-  report.bounds = session.system().bounds();
+  report.bounds = sim::Execution(session.scenario().experiment.builder()).system().bounds();
   if (holds) report.note_merges(result);
   report.seconds = stopwatch.seconds();
   print(fmt::format("From here on: {}\n{}", headline(report),

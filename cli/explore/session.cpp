@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/process/function.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/run/follow.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -13,46 +14,28 @@ using sim::Readiness;
 // Keeps a spinning process from starving the rest.
 constexpr std::size_t kLongestTurn = 200;
 
-sim::System& built(sim::System& system, const Scenario& scenario) {
-  scenario.experiment.build(system);
-  return system;
-}
-
-sim::Move move_in(const sim::TraceStep& step, ProcessId process) {
-  sim::Move move{process};
-  for (const sim::Choice& choice : step.choices) move.choices.push_back(choice.answer);
-  return move;
-}
-
 }  // namespace
 
-class CountingRecorder final : public sim::Recorder {
- public:
-  explicit CountingRecorder(sim::System& system) : Recorder(system) {
-    call_counts = entries.data();
-  }
-
-  std::uint32_t choose(std::string_view question, std::uint32_t count) override {
-    alternatives.push_back(count);
-    return Recorder::choose(question, count);
-  }
-
-  std::vector<std::uint32_t> alternatives;
-  std::vector<std::uint64_t> entries = std::vector<std::uint64_t>(sim::FunctionBase::all().size());
-
- private:
-  void before_step(ProcessId id, Readiness how) override {
-    alternatives.clear();
-    std::ranges::fill(entries, 0);
-    Recorder::before_step(id, how);
-  }
-};
-
 struct Session::Live {
-  explicit Live(const Scenario& scenario) : recorder(built(system, scenario)) { recorder.start(); }
+  // How many answers each question of the last step had.
+  struct Questions final : sim::Observer {
+    using Observer::Observer;
+    void before_step(ProcessId /*id*/) override { counts.clear(); }
+    void answered(std::string_view /*question*/, std::uint32_t count,
+                  std::uint32_t /*answer*/) override {
+      counts.push_back(count);
+    }
+    std::vector<std::uint32_t> counts;
+  };
 
-  sim::System system;
-  CountingRecorder recorder;
+  explicit Live(const sim::SubjectMaker& make) : subject(make()) {
+    subject->keep_moves();
+    subject->start();
+  }
+
+  std::unique_ptr<sim::Subject> subject;
+  sim::Recorder recorder{*subject};
+  Questions questions{*subject};
 };
 
 Session::Session(Scenario scenario, std::optional<sim::Trace> route)
@@ -63,16 +46,22 @@ Session::Session(Scenario scenario, std::optional<sim::Trace> route)
 
 Session::~Session() = default;
 
-sim::Recorder& Session::run() const { return live_->recorder; }
+sim::Subject& Session::run() const { return *live_->subject; }
 
-const std::vector<std::uint32_t>& Session::alternatives() const {
-  return live_->recorder.alternatives;
+const std::vector<sim::TraceStep>& Session::steps() const { return live_->recorder.recorded(); }
+
+const std::vector<std::uint32_t>& Session::alternatives() const { return live_->questions.counts; }
+
+std::vector<std::string> Session::stack(ProcessId process) const {
+  return run().pending(process) ? run().describe(process).stack : std::vector<std::string>();
 }
 
-const std::vector<std::uint64_t>& Session::entries() const { return live_->recorder.entries; }
+sim::SubjectMaker Session::subjects() const {
+  return sim::executions_of(scenario_.experiment.builder());
+}
 
 sim::Trace Session::trace() const {
-  sim::Trace trace = failed_ ? *failed_ : run().trace();
+  sim::Trace trace = failed_ ? *failed_ : live_->recorder.trace();
   sim::label(trace, scenario_.name, scenario_.experiment);
   return trace;
 }
@@ -94,25 +83,26 @@ void Session::set_route(sim::Trace route) {
 }
 
 std::optional<std::size_t> Session::next_on_route(ProcessId process) const {
-  if (!route_) return std::nullopt;
+  if (index(process) >= route_steps_.size()) return std::nullopt;
   const std::vector<std::size_t>& own = route_steps_[index(process)];
-  if (taken_[index(process)] >= own.size()) return std::nullopt;
-  return own[taken_[index(process)]];
+  const std::size_t taken = taken_.contains(process) ? taken_.at(process) : 0;
+  return taken < own.size() ? std::optional(own[taken]) : std::nullopt;
 }
 
 // Going round from the process that ran last, which comes last.
 std::optional<ProcessId> Session::next_that_is(Readiness readiness) const {
-  const auto all = system().processes();
+  const std::size_t count = run().processes().size();
   const std::size_t first = moves_.empty() ? 0 : index(moves_.back().process) + 1;
-  for (std::size_t i = first; i < first + all.size(); ++i) {
-    if (run().readiness(all[i % all.size()]) == readiness) return all[i % all.size()];
+  for (std::size_t i = first; i < first + count; ++i) {
+    const auto id = static_cast<ProcessId>(i % count);
+    if (run().readiness(id) == readiness) return id;
   }
   return std::nullopt;
 }
 
 std::optional<ProcessId> Session::next_in_turn(bool may_time_out) const {
   std::optional<std::size_t> earliest;
-  for (const ProcessId id : system().processes()) {
+  for (const ProcessId id : run().processes()) {
     const auto step = next_on_route(id);
     if (!step || (earliest && earliest < step)) continue;
     const Readiness readiness = run().readiness(id);
@@ -141,7 +131,7 @@ void Session::take(ProcessId process) {
   const auto step = next_on_route(process);
   const bool has_choices = step && !route_moves_[*step].choices.empty();
   const bool is_same =
-      has_choices && sim::action(route_->steps[*step]) == sim::action(run().upcoming(process));
+      has_choices && sim::action(route_->steps[*step]) == sim::action(run().describe(process));
   take(is_same ? route_moves_[*step] : sim::Move{process});
 }
 
@@ -155,8 +145,8 @@ void Session::advance(const sim::Move& move) {
   const bool keeps_turn = !moves_.empty() && moves_.back().process == move.process;
   turn_length_ = keeps_turn ? turn_length_ + 1 : 1;
   run().step(move);
-  ++taken_[index(move.process)];
-  moves_.push_back(move_in(steps().back(), move.process));
+  ++taken_[move.process];
+  moves_.push_back(run().moves().back());
   if (has_route_ahead && moves_.back() == route_moves_[steps_on_route_]) ++steps_on_route_;
 }
 
@@ -166,12 +156,10 @@ void Session::judge() {
     if (position() == route_moves_.size()) failed_ = route_;
     return;
   }
-  if (!run().violation() && run().at_rest()) {
-    run().check_at_rest();
-    if (!next_that_is(Readiness::timeout)) run().check_deadlock();
-  }
+  sim::conclude(run(),
+                next_that_is(Readiness::timeout) ? sim::Moment::rest : sim::Moment::deadlock);
   if (!run().violation()) return;
-  failed_ = sim::record(scenario_.experiment.builder(), moves_);
+  failed_ = sim::record_witness(*subjects()(), {moves_});
   if (route_ && route_->failure) return;
   set_route(*failed_);
   steps_on_route_ = position();
@@ -180,9 +168,9 @@ void Session::judge() {
 void Session::start_over(const sim::Schedule& wanted) {
   const sim::Schedule moves(wanted.begin(), wanted.end());  // `wanted` may be moves_
   live_.reset();
-  live_ = std::make_unique<Live>(scenario_);
+  live_ = std::make_unique<Live>(subjects());
   moves_.clear();
-  taken_.assign(system().processes().size(), 0);
+  taken_.clear();
   failed_.reset();
   steps_on_route_ = 0;
   for (const sim::Move& move : moves) {

@@ -1,6 +1,7 @@
 // One run that the user steers, and the trace that it may be following.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -17,17 +18,16 @@ class Session {
   ~Session();
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
-  [[nodiscard]] sim::Recorder& run() const;
-  [[nodiscard]] const sim::System& system() const { return run().system(); }
-  [[nodiscard]] const std::vector<sim::TraceStep>& steps() const { return run().recorded(); }
+  [[nodiscard]] sim::Subject& run() const;
+  [[nodiscard]] const std::vector<sim::TraceStep>& steps() const;
   [[nodiscard]] const sim::Schedule& moves() const { return moves_; }
   [[nodiscard]] std::size_t position() const { return moves_.size(); }
 
   // How many answers each question of the last step had.
   [[nodiscard]] const std::vector<std::uint32_t>& alternatives() const;
 
-  // By FunctionBase::id(): how often the last step entered each function.
-  [[nodiscard]] const std::vector<std::uint64_t>& entries() const;
+  // The calls in progress, outermost first.
+  [[nodiscard]] std::vector<std::string> stack(sim::ProcessId process) const;
 
   // Whether the run has ended in a violation. Then it takes no more steps.
   [[nodiscard]] bool has_failed() const { return failed_.has_value(); }
@@ -62,6 +62,7 @@ class Session {
  private:
   struct Live;
 
+  [[nodiscard]] sim::SubjectMaker subjects() const;
   void set_route(sim::Trace route);
   void start_over(const sim::Schedule& wanted);
   void advance(const sim::Move& move);
@@ -72,7 +73,7 @@ class Session {
   Scenario scenario_;
   std::unique_ptr<Live> live_;
   sim::Schedule moves_;
-  std::vector<std::size_t> taken_;  // steps, by process
+  std::map<sim::ProcessId, std::size_t> taken_;  // steps
   std::size_t turn_length_ = 0;
   std::optional<sim::Trace> failed_;
 

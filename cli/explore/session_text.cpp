@@ -77,7 +77,7 @@ std::string events_text(const Session& session, std::size_t first, std::size_t m
 std::string prospect_text(const Session& session, sim::ProcessId process) {
   const sim::Readiness readiness = session.run().readiness(process);
   if (readiness == sim::Readiness::finished) return "";
-  const sim::TraceStep next = session.run().upcoming(process);
+  const sim::TraceStep next = session.run().describe(process);
   std::string text = sim::action(next);
   if (!next.stack.empty()) text += " in " + next.stack.back();
   if (next.timeout) return fmt::format("{}, until a timeout ({})", text, timer_text(*next.timeout));
@@ -92,8 +92,8 @@ std::string prospect_text(const Session& session, sim::ProcessId process) {
 std::string processes_table(const Session& session) {
   const auto focus = session.has_failed() ? std::nullopt : session.in_focus();
   Table rows;
-  for (const sim::ProcessId id : session.system().processes()) {
-    rows.push_back({(id == focus ? "* " : "  ") + session.system().name(id),
+  for (const sim::ProcessId id : session.run().processes()) {
+    rows.push_back({(id == focus ? "* " : "  ") + session.run().name(id),
                     readiness_word(session.run().readiness(id)), prospect_text(session, id)});
   }
   return styled(Style::bold, position_text(session) + ":") + "\n" + format_table(rows);

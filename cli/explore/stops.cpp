@@ -5,13 +5,12 @@
 
 #include "cli/explore/verb.hpp"
 #include "cli/output/terminal.hpp"
-#include "sim/process/function.hpp"
 
 namespace walsim::cli {
 namespace {
 
 std::string stop_text(const Session& session, const Stop& stop) {
-  const std::string who = stop.process ? session.system().name(*stop.process) : "any process";
+  const std::string who = stop.process ? session.run().name(*stop.process) : "any process";
   return fmt::format("Stop {}: when {} {} {}.\n", stop.number, who,
                      stop.kind == Stop::Kind::function ? "enters" : "changes", stop.name);
 }
@@ -62,10 +61,7 @@ std::optional<std::string> stop_reason(const Session& session, const Stop& stop)
   if (stop.process && stop.process != session.moves().back().process) return std::nullopt;
   const sim::TraceStep& step = session.steps().back();
   if (stop.kind == Stop::Kind::function) {
-    const auto was_entered = [&](const sim::FunctionBase* function) {
-      return session.entries()[function->id()] > 0 && function->name() == stop.name;
-    };
-    if (std::ranges::none_of(sim::FunctionBase::all(), was_entered)) return std::nullopt;
+    if (!session.run().has_entered(stop.name)) return std::nullopt;
     return fmt::format("{} has entered {}", step.process, stop.name);
   }
   for (const sim::Effect& effect : step.effects) {

@@ -6,16 +6,15 @@
 #include <set>
 
 #include "cli/picture/reading.hpp"
-#include "sim/process/cell.hpp"
-#include "sim/process/private.hpp"
+#include "sim/process/function.hpp"
 
 namespace walsim::cli {
 namespace {
 
 Words process_names(const Session& session) {
   Words names;
-  for (const sim::ProcessId id : session.system().processes()) {
-    names.push_back(session.system().name(id));
+  for (const sim::ProcessId id : session.run().processes()) {
+    names.push_back(session.run().name(id));
   }
   return names;
 }
@@ -29,13 +28,11 @@ Words function_names() {
 
 Words value_names(const Session& session) {
   std::set<std::string> names;
-  for (const sim::CellBase* cell : session.system().cells()) {
-    const std::string name = cell->name();
+  for (const auto& [name, value] : session.run().values({})) {
     names.insert({name, name.substr(0, name.find('['))});
   }
-  for (const sim::ProcessId id : session.system().processes()) {
-    const sim::PrivateBase* variable = session.run().process(id).privates();
-    for (; variable != nullptr; variable = variable->older()) names.emplace(variable->name());
+  for (const sim::ProcessId id : session.run().processes()) {
+    for (const auto& [name, value] : session.run().values(id)) names.insert(name);
   }
   // Some variables come into being only later.
   if (session.route()) {
@@ -84,7 +81,7 @@ std::optional<sim::ProcessId> Phrase::process(std::size_t words_after) {
     if (end != words_.begin() + 1 && std::ranges::count(names, name) == 0) continue;
     const std::size_t found = index_of("process", name, names);
     words_.erase(words_.begin(), end);
-    return session_.system().processes()[found];
+    return static_cast<sim::ProcessId>(found);
   }
 }
 

@@ -8,7 +8,6 @@
 #include <mutex>
 #include <set>
 
-#include "cli/input/choices.hpp"
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/report_text.hpp"
@@ -130,22 +129,13 @@ class Survey {
     const Variant variant = with(variant_, sim::kMemoryModel, name);
     std::map<std::string_view, bool> reached;
     std::mutex mutex;
-    const sim::Model* original = variant.scenario.experiment.model;
-    sim::Model watched = *original;
-    watched.build = [&](sim::System& system, const sim::Settings& settings) {
-      original->build(system, settings);
-      // A check also builds the system without each setting, to see whether that matters.
-      if (!changes_between(settings, variant.scenario.experiment.settings).empty()) return;
+    const sim::Allowance allowance(options_.limits());
+    Report report = check(variant.scenario, options_, variant.title(), [&](sim::System& system) {
       system.on<sim::BarrierReached>([&](const sim::BarrierReached& event) {
         const std::scoped_lock lock(mutex);
         reached[event.site.name] |= event.orders_anything;
       });
-    };
-    Scenario scenario = variant.scenario;
-    scenario.experiment.model = &watched;
-    const sim::Allowance allowance(options_.limits());
-    Report report = check(scenario, options_, variant.title());
-    report.scenario.experiment.model = original;
+    });
 
     save_any_trace(report, files_, variant.file_name());
     highest_ = std::max(highest_, exit_code(report.verdict));

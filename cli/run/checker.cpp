@@ -7,16 +7,13 @@
 #include "cli/output/terminal.hpp"
 #include "cli/run/effects.hpp"
 #include "cli/run/violation.hpp"
-#include "sim/process/fs/spare_files.hpp"
-#include "sim/search/liveness/liveness.hpp"
-#include "sim/search/relaxed_search.hpp"
 
 namespace walsim::cli {
 namespace {
 
 constexpr std::int64_t kMostPreemptions = 1000;
 
-sim::SearchResult search_with_progress(const Scenario& scenario, sim::SearchOptions options,
+sim::SearchResult search_with_progress(const sim::Builder& build, sim::SearchOptions options,
                                        const std::string& title) {
   ProgressLine line;
   bool warned = false;
@@ -28,7 +25,7 @@ sim::SearchResult search_with_progress(const Scenario& scenario, sim::SearchOpti
     line.show(fmt::format("{}, {}  {}: {}", counted(progress.states, "state"),
                           size_text(progress.memory_bytes), title, progress.phase));
   };
-  return search_everything(scenario.experiment.builder(), options);
+  return sim::search(build, options);
 }
 
 std::vector<std::string> bounds_of(const Scenario& scenario, const sim::SearchOptions& options) {
@@ -51,18 +48,6 @@ std::string never_happened(const std::vector<std::string>& goals) {
 
 }  // namespace
 
-sim::SearchResult search_everything(const sim::Builder& build, const sim::SearchOptions& options) {
-  const auto with_liveness = [](const sim::Builder& narrowed, const sim::SearchOptions& remaining) {
-    return sim::search_with_liveness(narrowed, remaining, sim::search);
-  };
-  sim::SearchResult result;
-  sim::with_enough_files(build, [&](const sim::Builder& roomy) {
-    // A violation stands, though the search for a shorter trace may have lacked files.
-    if (!result.violation) result = sim::learning_loads(with_liveness, roomy, options);
-  });
-  return result;
-}
-
 sim::SearchOptions search_options(const Arguments& arguments) {
   sim::SearchOptions options;
   const auto strategy = arguments.choice(kSearch, {"auto", "sets", "bfs"});
@@ -80,15 +65,20 @@ sim::SearchOptions search_options(const Arguments& arguments) {
   return options;
 }
 
-Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title) {
+Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title,
+             const sim::Builder& add_monitors) {
   const Stopwatch stopwatch;
+  const sim::Builder build = [&](sim::System& system) {
+    scenario.experiment.build(system);
+    if (add_monitors) add_monitors(system);
+  };
   Report report{.scenario = scenario};
   std::optional<Effects> effects;
   sim::SearchResult result;
   const std::string why_not_begun = sim::why_cut_short([&] {
     report.bounds = bounds_of(scenario, options);
     options.inquiry = with_builders(effects.emplace(scenario).inquiry(), scenario.experiment);
-    result = search_with_progress(scenario, std::move(options), title);
+    result = search_with_progress(build, std::move(options), title);
   });
   if (!why_not_begun.empty()) result.why_incomplete = why_not_begun;
   report.states = result.states;

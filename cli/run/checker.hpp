@@ -7,14 +7,13 @@
 
 namespace walsim::cli {
 
-// Safety and then liveness, under any memory model.
-sim::SearchResult search_everything(const sim::Builder& build, const sim::SearchOptions& options);
-
 // From --search, --reduce, --threads and the budgets. Throws InputError.
 sim::SearchOptions search_options(const Arguments& arguments);
 
 // A violation comes with a tidied trace that is not saved yet. `title` heads the progress line.
-// The caller's Allowance covers the making of the trace.
-Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title);
+// The caller's Allowance covers the making of the trace. `add_monitors` is called on the
+// systems that are searched, and not on those that they are compared with.
+Report check(const Scenario& scenario, sim::SearchOptions options, const std::string& title,
+             const sim::Builder& add_monitors = {});
 
 }  // namespace walsim::cli

@@ -8,7 +8,7 @@
 #include "cli/input/built_in.hpp"
 #include "properties/generators/plans.hpp"
 #include "sim/fuzz/batch.hpp"
-#include "sim/run/obligation.hpp"
+#include "sim/process/obligation.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -30,7 +30,7 @@ std::vector<sim::Patch> patches_not_in(const sim::System& other, const sim::Syst
 }
 
 // The limits are judged beside the steps, so no comparison of steps shows them.
-std::vector<std::uint64_t> limits_of(const sim::System& system) {
+std::vector<std::uint64_t> step_limits(const sim::System& system) {
   std::vector<std::uint64_t> limits;
   if (const auto* liveness = system.find<sim::Liveness>()) {
     for (const sim::Obligation& each : liveness->obligations) limits.push_back(each.limit);
@@ -113,7 +113,7 @@ void Effects::add(Choice choice, const sim::Experiment& experiment, const sim::S
   if (!without) return;
   choice.patches = patches_not_in(*without, system);
   choice.is_patch |= !choice.patches.empty();
-  if (choice.patches.empty() && limits_of(*without) != limits_of(system)) return;
+  if (choice.patches.empty() && step_limits(*without) != step_limits(system)) return;
   ask_about(std::move(choice));
 }
 

@@ -4,8 +4,10 @@
 
 #include "cli/output/figures.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/tidy.hpp"
+#include "sim/trace/trace_file.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -20,7 +22,9 @@ sim::Trace trace_of(const sim::Builder& build, const sim::Violation& violation,
     throw sim::ModelError(
         fmt::format("{} is violated, but not while a trace is being made", violation.property));
   }
-  return detailed < witness.schedule.size() ? std::move(trace) : sim::tidy(build, std::move(trace));
+  return detailed < witness.schedule.size()
+             ? std::move(trace)
+             : sim::tidy(sim::executions_of(build), std::move(trace));
 }
 
 std::string only_in_part(std::string_view why) {
@@ -72,7 +76,9 @@ void save_any_trace(Report& report, OutputFiles& files, std::string_view name) {
   if (report.failure() == nullptr || !report.trace->is_recorded()) return;
   const auto save = [&] {
     const sim::Overtime overtime;
-    return sim::why_cut_short([&] { report.save_trace(files, name); });
+    return sim::why_cut_short([&] {
+      report.trace_path = files.try_save(name, ".trace.json", sim::write_trace(*report.trace));
+    });
   };
   std::string why = save();
   if (!why.empty() && report.trace->steps.size() > kStepsAlwaysInDetail) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cli/run/report.hpp"
-#include "sim/search/liveness/direct.hpp"
 
 namespace walsim::cli {
 
@@ -13,7 +12,8 @@ void report_violation(Report& report, sim::Experiment experiment, const sim::Vio
 void report_untraced_violation(Report& report, const sim::Violation& violation,
                                std::string_view why);
 
-// As Report::save_trace(), if there is a trace and the budget allows it.
+// Saves the trace of a violation if the budget allows it, in a file named after `name` unless --out
+// says otherwise. If no place can be written, it warns and leaves `trace_path` empty.
 void save_any_trace(Report& report, OutputFiles& files, std::string_view name);
 
 }  // namespace walsim::cli

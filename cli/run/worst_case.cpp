@@ -5,7 +5,7 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
-#include "sim/search/liveness/direct.hpp"
+#include "sim/search/liveness/worst_case.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/trace_file.hpp"
 

@@ -74,23 +74,24 @@ bool any_frame(const sim::Context& context, const Matches& matches) {
 }  // namespace
 
 Machine::Machine(const Server& primary, const Server* standby, const Trial& trial)
-    : Clock(primary.system, Costs(trial.settings).scheduler, jitter_for(trial, "scheduler")),
-      costs(trial.settings),
+    : costs(trial.settings),
+      run_(primary.system),
+      clock_(run_, costs.scheduler, jitter_for(trial, "scheduler")),
       geometry_(primary.config.geometry),
       direct_io_(trial.settings.has("debug_io_direct") && trial.settings.flag("debug_io_direct")),
       cancelled_(trial.cancelled),
       primary_hardware_{{costs.cores}, {costs.disk, jitter_for(trial, "disk")}},
       standby_hardware_{{costs.cores}, {costs.disk, jitter_for(trial, "other disk")}},
-      residents_(system().processes().size()),
+      residents_(run_.system().processes().size()),
       calls_(sim::FunctionBase::all().size()) {
-  call_counts = calls_.data();
+  run_.call_counts = calls_.data();
   house(primary, primary_hardware_, true);
   if (standby != nullptr) {
     const bool shares = trial.settings.text("standby_host") == "same";
     house(*standby, shares ? primary_hardware_ : standby_hardware_, false);
   }
   price_events();
-  system().on<ErrorRaised>([this](const ErrorRaised& event) {
+  run_.system().on<ErrorRaised>([this](const ErrorRaised& event) {
     if (error_.empty()) error_ = event.backend.proc.name + ": " + event.error.message;
   });
 }
@@ -99,8 +100,8 @@ void Machine::house(const Server& server, Hardware& hardware, bool is_primary) {
   for (const auto& proc : server.procs) {
     const sim::ProcessId id = process_of(*proc);
     Resident& resident = residents_[index(id)] = {&hardware, is_primary};
-    place(id, hardware.cores);
-    system().replace_body(id, [&resident, body = system().body(id)] {
+    clock_.place(id, hardware.cores);
+    run_.system().replace_body(id, [&resident, body = run_.system().body(id)] {
       resident.context = sim::current;
       body();
     });
@@ -109,7 +110,7 @@ void Machine::house(const Server& server, Hardware& hardware, bool is_primary) {
 
 // What depends on a size is priced by the event that tells the size.
 void Machine::price_events() {
-  sim::System& model = system();
+  sim::System& model = run_.system();
   model.on<CpuSpent>([this](const CpuSpent& event) { charge(event.time); });
   model.on<RecordReserved>(
       [this](const RecordReserved& event) { charge_copy(event.record.xl_tot_len); });
@@ -136,8 +137,8 @@ void Machine::price_events() {
   });
 }
 
-void Machine::before_step(sim::ProcessId id, sim::Readiness /*how*/) {
-  const sim::Step& step = *process(id).next();
+void Machine::price_step(sim::ProcessId id) {
+  const sim::Step& step = *run_.process(id).next();
   resident_ = &residents_[index(id)];
   target_ = step.cell;
   if (resident_->hardware == nullptr) return;
@@ -166,13 +167,11 @@ void Machine::before_step(sim::ProcessId id, sim::Readiness /*how*/) {
   }
 }
 
-void Machine::after_step(sim::ProcessId id) {
+void Machine::tell_watches(sim::ProcessId id) {
   for (CallWatch& watch : watches_) {
     for (; watch.seen < calls_[watch.function]; ++watch.seen) watch.handler(id);
   }
 }
-
-bool Machine::waits_in_line(const sim::Step& step) const { return step.operation == "acquire"; }
 
 void Machine::on_call(std::string_view function, std::function<void(sim::ProcessId)> handler) {
   const auto& all = sim::FunctionBase::all();
@@ -190,7 +189,7 @@ bool Machine::is_inside(sim::ProcessId id, std::string_view function) const {
 void Machine::charge_copy(Size bytes) { charge(share_of(costs.page_copy, bytes)); }
 
 void Machine::wait_for_disk(sim::Duration done) {
-  if (done > elapsed()) stall_until(done);
+  if (done > elapsed()) clock_.stall_until(done);
 }
 
 sim::Extent Machine::extent(Lsn start, Size count) const {
@@ -230,7 +229,7 @@ void Machine::sync_file() {
 std::string Machine::run_until(sim::FunctionRef<bool()> finished) {
   std::uint64_t turns = 0;
   const auto stalled = [&] { return elapsed() - last_progress_ > kLongestStall; };
-  const bool stopped = run([&] {
+  const bool stopped = clock_.run([&] {
     if (turns++ % kTurnsBetweenPolls == 0 && cancelled_()) return true;
     return !error_.empty() || finished() || stalled();
   });
@@ -248,7 +247,7 @@ void Machine::add_metrics(Metrics& metrics) const {
   add_count(metrics, "spinlocks", spinlocks_);
   add_count(metrics, "wakeup_spinlocks", in_wakeups);
   add_count(metrics, "latch_sets", calls_[SetLatch.id()]);
-  add_count(metrics, "context_switches", context_switches());
+  add_count(metrics, "context_switches", clock_.context_switches());
   metrics.push_back({"virtual_seconds", seconds(elapsed())});
 }
 

@@ -9,6 +9,7 @@
 #include "model/server/server.hpp"
 #include "model/studies/costs.hpp"
 #include "model/studies/study.hpp"
+#include "sim/process/execution.hpp"
 
 namespace walsim::model {
 
@@ -17,7 +18,7 @@ struct CpuSpent {
   sim::Duration time;
 };
 
-class Machine final : public sim::Clock {
+class Machine : sim::Pinned {
  public:
   // Call it once the system is built. `standby` may be null.
   Machine(const Server& primary, const Server* standby, const Trial& trial);
@@ -30,6 +31,10 @@ class Machine final : public sim::Clock {
 
   // Runs until `finished()`. Returns what went wrong, if the server raised an error or got stuck.
   std::string run_until(sim::FunctionRef<bool()> finished);
+
+  // The current step keeps its core for this much longer.
+  void charge(sim::Duration time) { clock_.charge(time); }
+  [[nodiscard]] sim::Duration elapsed() const { return clock_.elapsed(); }
 
   // Says that the workload is not stuck, and will not be while it pauses for `pause`.
   void note_progress(sim::Duration pause = {}) {
@@ -62,11 +67,17 @@ class Machine final : public sim::Clock {
     std::function<void(sim::ProcessId)> handler;
   };
 
+  struct Meter final : sim::Observer {
+    explicit Meter(Machine& owner) : Observer(owner.run_), machine(owner) {}
+    void before_step(sim::ProcessId id) override { machine.price_step(id); }
+    void after_step(sim::ProcessId id) override { machine.tell_watches(id); }
+    Machine& machine;
+  };
+
   void house(const Server& server, Hardware& hardware, bool is_primary);
   void price_events();
-  void before_step(sim::ProcessId id, sim::Readiness how) override;
-  void after_step(sim::ProcessId id) override;
-  [[nodiscard]] bool waits_in_line(const sim::Step& step) const override;
+  void price_step(sim::ProcessId id);
+  void tell_watches(sim::ProcessId id);
 
   void charge_copy(Size bytes);
   void wait_for_disk(sim::Duration done);
@@ -75,6 +86,9 @@ class Machine final : public sim::Clock {
   void write_file(Lsn start, Size count, bool direct);
   void sync_file();
 
+  sim::Execution run_;
+  sim::Clock clock_;
+  Meter meter_{*this};
   const Geometry geometry_;
   const bool direct_io_;
   sim::FunctionRef<bool()> cancelled_;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "sim/fuzz/plan.hpp"
+#include "sim/schedule/plan.hpp"
 
 namespace walsim::properties {
 

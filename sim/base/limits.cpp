@@ -106,12 +106,11 @@ std::optional<Limit> Allowance::limit_met() const noexcept {
   return used > most_bytes_ ? std::optional(Limit::memory) : std::nullopt;
 }
 
-void Allowance::give_up(Limit limit) const {
-  if (limit == Limit::interrupt) throw OutOfBudget("interrupted", limit);
-  if (limit == Limit::time) {
-    throw OutOfBudget(fmt::format("the time budget of {} s ran out", stated_seconds_), limit);
-  }
-  throw OutOfBudget(fmt::format("the memory budget of {} MB ran out", stated_bytes_ >> 20U), limit);
+std::string Allowance::why(Limit limit) const {
+  if (limit == Limit::interrupt) return "interrupted";
+  if (limit == Limit::time) return fmt::format("the time budget of {} s ran out", stated_seconds_);
+  if (limit == Limit::size) return "a limit of the engine was reached";
+  return fmt::format("the memory budget of {} MB ran out", stated_bytes_ >> 20U);
 }
 
 std::optional<Limit> limit_met() noexcept {

@@ -48,7 +48,8 @@ class Allowance : Pinned {
   [[nodiscard]] double seconds() const;
   [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
   [[nodiscard]] std::optional<Limit> limit_met() const noexcept;
-  [[noreturn]] void give_up(Limit limit) const;
+  [[nodiscard]] std::string why(Limit limit) const;
+  [[noreturn]] void give_up(Limit limit) const { throw OutOfBudget(why(limit), limit); }
 
  protected:
   Allowance(double extra_seconds, std::uint64_t extra_bytes);

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "sim/base/limits.hpp"
-#include "sim/fuzz/guided_run.hpp"
+#include "sim/fuzz/history.hpp"
 #include "sim/fuzz/loops.hpp"
-#include "sim/fuzz/random_run.hpp"
+#include "sim/run/follow.hpp"
+#include "sim/schedule/guided_run.hpp"
+#include "sim/schedule/random_run.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -18,11 +20,10 @@ constexpr std::uint64_t kRunsPerRepeat = 64;
 constexpr std::uint64_t kRunsPerUnguided = 8;
 
 bool suits_guidance(const Cases& cases) {
-  System system;
-  cases.base.build(system);
-  if (system.processes().size() > kMostGuidedProcesses) return false;
-  RandomRun trial(system, {});
-  return trial.run(kMostGuidedSteps) != Ending::out_of_steps && trial.steps() <= kMostGuidedSteps;
+  Execution trial(cases.base.builder());
+  return trial.processes().size() <= kMostGuidedProcesses &&
+         run_randomly(trial, {}, kMostGuidedSteps) != Ending::out_of_steps &&
+         trial.steps() <= kMostGuidedSteps;
 }
 
 class BatchRunner {
@@ -32,16 +33,14 @@ class BatchRunner {
 
   std::optional<FailedRun> unguided(std::uint64_t number) {
     const Case each = cases_.make(number);
-    RandomRun run(*each.system, each.plan);
-    prepare(run);
-    const Ending ending = finish(run, number);
+    Execution run(*each.system);
+    std::optional<History> history = prepare(run);
+    const Ending ending = finish(run, each.plan, number);
     if (ending == Ending::out_of_steps && !goes_on_(number)) return std::nullopt;
     count(run, ending);
-    answer_inquiry(run, each.draft.experiment(), [&](System& system) {
-      RandomRun other(system, each.plan);
-      other.keep_history();
-      other.run(cases_.step_limit(system), [&] { return other.steps() > run.steps(); });
-      return other.history();
+    answer_inquiry(run, history, each.draft.experiment(), [&](Execution& other) {
+      run_randomly(other, each.plan, cases_.step_limit(other.system()),
+                   [&] { return other.steps() > run.steps(); });
     });
     if (const std::optional<Violation>& violation = run.violation()) {
       FailedRun failed{number, each.draft, each.plan, *violation, {}};
@@ -60,19 +59,14 @@ class BatchRunner {
     System system;
     cases_.base.build(system);
     const std::uint64_t seed = cases_.seed_of(number);
-    GuidedRun run(system, landmarks_, seed);
-    prepare(run);
+    Execution run(system);
+    std::optional<History> history = prepare(run);
     run.keep_moves();
-    count(run, run.run(cases_.step_limit(system)));
+    count(run, run_guided(run, landmarks_, seed, cases_.step_limit(system)));
     ++covered_.guided;
-    Witness witness{run.take_moves()};
-    answer_inquiry(run, cases_.base, [&](System& changed) {
-      LoggedExecution other(changed);
-      other.keep_history();
-      other.start();
-      for (const Move& move : witness.schedule) other.step(move);
-      return other.history();
-    });
+    Witness witness{std::move(run.moves())};
+    answer_inquiry(run, history, cases_.base,
+                   [&](Execution& other) { follow_witness(other, witness); });
     const std::optional<Violation>& violation = run.violation();
     if (!violation) return std::nullopt;
     return FailedRun{number, Draft(cases_.base, cases_.open), cases_.draw_plan(seed), *violation,
@@ -80,49 +74,55 @@ class BatchRunner {
   }
 
  private:
-  void prepare(LoggedExecution& run) {
+  // With a history only while an answer depends on one.
+  std::optional<History> prepare(Execution& run) {
     run.call_counts = covered_.calls.data();
     for (std::size_t i = 0; i < cases_.inquiry.size(); ++i) {
       if (covered_.answers[i] == 0 && std::holds_alternative<Changes>(cases_.inquiry[i])) {
-        return run.keep_history();
+        return std::optional<History>(std::in_place, run);
       }
     }
+    return std::nullopt;
   }
 
-  // `history_in` makes the same run in another system.
-  void answer_inquiry(const LoggedExecution& run, const Experiment& experiment,
-                      FunctionRef<Hash(System&)> history_in) {
+  // `redo` makes the same run in another system.
+  void answer_inquiry(const Execution& run, const std::optional<History>& history,
+                      const Experiment& experiment, FunctionRef<void(Execution&)> redo) {
     for (std::size_t i = 0; i < cases_.inquiry.size(); ++i) {
       if (covered_.answers[i] != 0) continue;
       if (const auto* patch = std::get_if<PatchKey>(&cases_.inquiry[i])) {
         covered_.answers[i] = has_run(run.system(), *patch) ? 1 : 0;
       } else if (auto other = try_building(experiment.with(std::get<Changes>(cases_.inquiry[i])))) {
-        const bool is_same = other->processes().size() == run.system().processes().size() &&
-                             history_in(*other) == run.history();
-        covered_.answers[i] = is_same ? 0 : 1;
+        Execution again(*other);
+        History other_history(again);
+        const bool fits = again.processes().size() == run.processes().size();
+        if (fits) redo(again);
+        covered_.answers[i] = fits && other_history.digest() == history->digest() ? 0 : 1;
       }
     }
   }
 
-  Ending finish(RandomRun& run, std::uint64_t number) {
-    return run.run(cases_.step_limit(run.system()), [&] { return !goes_on_(number); });
+  Ending finish(Execution& run, const Plan& plan, std::uint64_t number) {
+    return run_randomly(run, plan, cases_.step_limit(run.system()),
+                        [&] { return !goes_on_(number); });
   }
 
   // A failure's moves are only kept the second time, since a run may have millions.
-  Schedule repeat(std::uint64_t number, const RandomRun& first, Ending ending) {
+  Schedule repeat(std::uint64_t number, const Execution& first, Ending ending) {
     const Case each = cases_.make(number);
-    RandomRun run(*each.system, each.plan);
+    Execution run(*each.system);
     if (ending == Ending::violated) run.keep_moves();
-    const Ending again =
-        ending == Ending::violated ? run.run(cases_.step_limit(*each.system)) : finish(run, number);
+    const Ending again = ending == Ending::violated
+                             ? run_randomly(run, each.plan, cases_.step_limit(*each.system))
+                             : finish(run, each.plan, number);
     if (again == Ending::out_of_steps && ending != Ending::violated && !goes_on_(number)) return {};
     if (again != ending || run.digest() != first.digest() ||
-        hash_cells(run.system()) != hash_cells(first.system())) {
+        run.shared_hash({}) != first.shared_hash({})) {
       throw ModelError(fmt::format("it is not deterministic: run {} of seed {} went two ways",
                                    number + 1, cases_.seed));
     }
     ++covered_.repeated;
-    return run.take_moves();
+    return std::move(run.moves());
   }
 
   void count(const Execution& run, Ending ending) {

@@ -19,11 +19,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t kNone = std::numeric_limits<std::int64_t>::max();
 constexpr std::chrono::milliseconds kWaveTime{150};
 
-// By Limit.
-constexpr std::array kLimitTexts = {"interrupted", "the time limit was reached",
-                                    "the memory limit was reached",
-                                    "a limit of the engine was reached"};
-
 // Batches are dealt out in waves, between which all threads and ranks agree on what was found. They
 // are counted within the shard. A wave that went past a failure is run again up to it, so that no
 // later run counts.
@@ -40,7 +35,8 @@ class Campaign {
     CampaignResult result{no_coverage(), std::nullopt, ""};
     const std::uint64_t singles = shards_part_of(batches_.singles());
     if (run_waves(0, singles, result)) run_waves(singles, shards_part_of(batches_.count()), result);
-    if (singles == 0 && limit_ != kNone) result.why_incomplete = kLimitTexts.at(limit_);
+    if (singles == 0 && limit_ != kNone)
+      result.why_incomplete = allowance_.why(static_cast<Limit>(limit_.load()));
     return result;
   }
 
@@ -97,7 +93,7 @@ class Campaign {
       if (failure != kNone) {
         result.failure = failed_run_in(failure);
       } else if (limit != kNone) {
-        result.why_incomplete = kLimitTexts.at(limit);
+        result.why_incomplete = allowance_.why(static_cast<Limit>(limit));
       }
       if (failure != kNone || limit != kNone) return false;
       if (options_.on_progress) options_.on_progress(result.coverage);

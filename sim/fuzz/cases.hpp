@@ -9,8 +9,7 @@
 
 #include "sim/config/inquiry.hpp"
 #include "sim/fuzz/generator.hpp"
-#include "sim/fuzz/plan.hpp"
-#include "sim/search/liveness/direct.hpp"
+#include "sim/schedule/plan.hpp"
 
 namespace walsim::sim {
 

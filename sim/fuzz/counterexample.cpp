@@ -1,32 +1,28 @@
 #include "sim/fuzz/counterexample.hpp"
 
-#include <algorithm>
-#include <bit>
-
 #include "sim/fuzz/loops.hpp"
-#include "sim/fuzz/random_run.hpp"
-#include "sim/fuzz/rerun.hpp"
-#include "sim/search/shrink.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/schedule/random_run.hpp"
+#include "sim/shrink/moves.hpp"
+#include "sim/shrink/recast.hpp"
 
 namespace walsim::sim {
 namespace {
 
 // Efforts are counted in steps. Starting and ending a process costs about this many.
-constexpr std::int64_t kProcessEffort = 100;
+constexpr std::uint64_t kProcessEffort = 100;
 constexpr std::int64_t kEffortOnSettings = 30'000'000;
 constexpr std::int64_t kEffortOnOneOffer = 300'000;
 constexpr std::int64_t kEffortOnOtherPlans = 3'000'000;
 constexpr std::int64_t kEffortOnSchedule = 15'000'000;
 
 // A step in search of a loop hashes the whole state.
-constexpr std::int64_t kEffortOnOneLoop = 20 * kStepsToMeetLoop;
+constexpr std::uint64_t kEffortOnOneLoop = 20 * kStepsToMeetLoop;
 
 constexpr int kMostOtherPlans = 1000;
 
 // In the trace and in its text, for a step that has no details.
 constexpr std::uint64_t kBytesPerTracedStep = 500;
-
-struct OutOfEffort {};
 
 std::vector<std::string> process_names(const System& system) {
   std::vector<std::string> names;
@@ -34,9 +30,9 @@ std::vector<std::string> process_names(const System& system) {
   return names;
 }
 
-class Shrinker {
+class Simplifier {
  public:
-  Shrinker(const Cases& cases, FailedRun failed)
+  Simplifier(const Cases& cases, FailedRun failed)
       : cases_(cases),
         draft_(without_goals(failed.draft.experiment()), cases.open),
         seeds_(failed.plan.seed),
@@ -49,16 +45,11 @@ class Shrinker {
     within(kEffortOnSettings, [&] {
       names_ = process_names(*try_building(draft_.experiment()));
       do {
-        if (!is_loop()) drop_processes();
+        shrink_schedule(Grain::processes);
       } while (simplify_settings());
     });
     within(kEffortOnOtherPlans, [&] { try_other_plans(); });
-    within(kEffortOnSchedule, [&] {
-      if (is_loop()) return;
-      drop_processes();
-      cut_tails();
-      shrink(best_.schedule, [&](const Schedule& candidate) { return retry(candidate); });
-    });
+    within(kEffortOnSchedule, [&] { shrink_schedule(Grain::moves); });
     if (met_limit_ && !is_loop()) shrink_to_fit();
     return {draft_.experiment(), violation_, std::move(best_), original_steps};
   }
@@ -72,13 +63,8 @@ class Shrinker {
   // With a move left out a loop would not close, so a shorter one can only be found afresh.
   [[nodiscard]] bool is_loop() const { return best_.loop_start.has_value(); }
 
-  void within(std::int64_t effort, FunctionRef<void()> work) {
-    effort_left_ = effort;
-    try {
-      if (!met_limit_) met_limit_ = !why_cut_short(work).empty();
-    } catch (const OutOfEffort&) {
-      // What has been reached stands.
-    }
+  void within(std::int64_t steps, FunctionRef<void()> work) {
+    if (!met_limit_) met_limit_ = !why_cut_short([&] { effort_.within(steps, work); }).empty();
   }
 
   [[nodiscard]] bool trace_would_fit() const {
@@ -90,60 +76,29 @@ class Shrinker {
     const Overtime overtime;
     met_limit_ = false;
     is_in_overtime_ = true;
-    within(kEffortOnSchedule, [&] {
-      names_ = process_names(*build(draft_));
-      drop_processes();
-      cut_tails();
-    });
+    within(kEffortOnSchedule, [&] { shrink_schedule(Grain::tails); });
   }
 
   std::unique_ptr<System> build(const Draft& draft) {
-    if (effort_left_ <= 0 || (is_in_overtime_ && trace_would_fit())) throw OutOfEffort{};
+    effort_.check();
+    if (is_in_overtime_ && trace_would_fit()) throw OutOfBudget("the trace fits");
     check_limits();
     std::unique_ptr<System> system = try_building(draft.experiment());
-    if (system) {
-      effort_left_ -=
-          kProcessEffort * std::ssize(system->processes()) + std::ssize(system->cells());
-    }
+    if (system) effort_.spend(kProcessEffort * system->processes().size() + system->cells().size());
     return system;
   }
 
-  std::optional<Schedule> moves_if_failed(LoggedExecution& run) {
-    effort_left_ -= static_cast<std::int64_t>(run.steps());
-    if (!run.violation() || run.violation()->property != violation_.property) return std::nullopt;
-    return run.take_moves();
-  }
-
-  // `to_the_end` lets the run go on after its moves, which a failure at rest needs in any case.
-  std::optional<Schedule> retry(const Draft& draft, const Schedule& schedule, bool to_the_end) {
-    const std::unique_ptr<System> system = build(draft);
-    LoggedExecution run(*system);
-    run.keep_moves();
-    run.start();
-    follow(run, schedule);
-    const std::uint64_t most_steps = 2 * best_.schedule.size();
-    if (to_the_end || violation_.property == system->deadlock_property()) {
-      finish_fairly(run, most_steps);
-    } else if (!run.violation() && fails_at_rest_) {
-      come_to_rest(run, most_steps);
-    }
-    return moves_if_failed(run);
-  }
-
-  std::optional<Schedule> retry(const Schedule& schedule) { return retry(draft_, schedule, false); }
-
-  void learn_moment() {
-    fails_at_rest_ = false;
-    fails_at_rest_ = !retry(best_.schedule);
+  void shrink_schedule(Grain grain) {
+    const SubjectMaker make = [&] { return std::make_unique<Execution>(build(draft_)); };
+    if (!is_loop()) shrink_failure(make, violation_.property, best_.schedule, grain, effort_);
   }
 
   std::optional<Witness> run_plan(const Draft& draft, const Plan& plan) {
-    const std::unique_ptr<System> system = build(draft);
-    RandomRun run(*system, plan);
+    Execution run(build(draft));
     run.keep_moves();
-    run.run(is_loop() ? best_.schedule.size() : cases_.step_limit(*system));
-    if (!is_loop()) return as_witness(moves_if_failed(run));
-    effort_left_ -= kEffortOnOneLoop + static_cast<std::int64_t>(run.steps());
+    run_randomly(run, plan, is_loop() ? best_.schedule.size() : cases_.step_limit(run.system()));
+    if (!is_loop()) return as_witness(moves_if_failed(run, violation_.property, effort_));
+    effort_.spend(kEffortOnOneLoop + run.steps());
     std::optional<Loop> loop = find_loop(draft.experiment(), plan, run);
     if (!loop || loop->violation.property != violation_.property) return std::nullopt;
     return std::move(loop->witness);
@@ -152,42 +107,6 @@ class Shrinker {
   static std::optional<Witness> as_witness(std::optional<Schedule> moves) {
     if (!moves) return std::nullopt;
     return Witness{std::move(*moves)};
-  }
-
-  void adopt_if_shorter(std::optional<Witness> found) {
-    if (found && found->schedule.size() < best_.schedule.size()) best_ = std::move(*found);
-  }
-
-  // Leaves out all the moves of ever smaller groups of processes.
-  void drop_processes() {
-    learn_moment();
-    for (std::size_t group = std::bit_ceil(names_.size()) / 2; group > 0; group /= 2) {
-      for (std::size_t first = 0; first < names_.size(); first += group) {
-        check_limits();
-        Schedule candidate = best_.schedule;
-        const auto in_group = [&](const Move& move) { return index(move.process) - first < group; };
-        if (std::erase_if(candidate, in_group) > 0) adopt_if_shorter(as_witness(retry(candidate)));
-      }
-    }
-  }
-
-  // Stops each process as early as it can be, which removes most of what is idle in few tries.
-  void cut_tails() {
-    for (std::size_t id = 0; id < names_.size(); ++id) {
-      for (std::size_t length = std::bit_floor(best_.schedule.size()); length > 0; length /= 2) {
-        check_limits();
-        Schedule candidate = best_.schedule;
-        std::size_t left = length;
-        for (std::size_t i = candidate.size(); i-- > 0 && left > 0;) {
-          if (index(candidate[i].process) != id) continue;
-          candidate[i].process = kNobody;
-          --left;
-        }
-        if (left > 0) continue;
-        std::erase_if(candidate, [](const Move& move) { return move.process == kNobody; });
-        adopt_if_shorter(as_witness(retry(candidate)));
-      }
-    }
   }
 
   bool simplify_settings() {
@@ -227,11 +146,14 @@ class Shrinker {
   std::optional<Witness> find_failure(const Draft& draft, const std::vector<std::string>& names) {
     if (!is_loop()) {
       for (const Schedule& guess : recast(best_.schedule, names_, names)) {
-        if (auto found = as_witness(retry(draft, guess, true))) return found;
+        Execution run(build(draft));
+        auto found = rerun(run, guess, Sequel::to_the_end, 2 * best_.schedule.size(),
+                           violation_.property, effort_);
+        if (found) return as_witness(std::move(found));
       }
     }
-    const std::int64_t enough = effort_left_ - kEffortOnOneOffer;
-    for (Plan plan = plan_; effort_left_ > enough; plan = next_plan()) {
+    const std::int64_t enough = effort_.left() - kEffortOnOneOffer;
+    for (Plan plan = plan_; effort_.left() > enough; plan = next_plan()) {
       if (auto found = run_plan(draft, plan)) {
         plan_ = plan;
         return found;
@@ -250,10 +172,11 @@ class Shrinker {
 
   // Leaving moves out cannot reach a failure that takes another path.
   void try_other_plans() {
-    for (int i = 0; i < kMostOtherPlans; ++i) adopt_if_shorter(run_plan(draft_, next_plan()));
+    for (int i = 0; i < kMostOtherPlans; ++i) {
+      std::optional<Witness> found = run_plan(draft_, next_plan());
+      if (found && found->schedule.size() < best_.schedule.size()) best_ = std::move(*found);
+    }
   }
-
-  static constexpr auto kNobody = static_cast<ProcessId>(~std::uint32_t{0});
 
   const Cases& cases_;
   Draft draft_;
@@ -262,16 +185,15 @@ class Shrinker {
   std::vector<std::string> names_;
   Violation violation_;
   Witness best_;
-  bool fails_at_rest_ = false;
   bool met_limit_ = false;
   bool is_in_overtime_ = false;
-  std::int64_t effort_left_ = 0;
+  Effort effort_;
 };
 
 }  // namespace
 
 Counterexample shrink_run(const Cases& cases, FailedRun failed) {
-  return Shrinker(cases, std::move(failed)).run();
+  return Simplifier(cases, std::move(failed)).run();
 }
 
 }  // namespace walsim::sim

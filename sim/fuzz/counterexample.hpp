@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/fuzz/cases.hpp"
-#include "sim/search/liveness/direct.hpp"
 
 namespace walsim::sim {
 

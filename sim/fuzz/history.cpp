@@ -1,17 +1,16 @@
 #include "sim/fuzz/history.hpp"
 
-#include "sim/process/cell.hpp"
-
 namespace walsim::sim {
 
-History::History(const System& system) : system_(&system) {
-  for (const CellBase* cell : system.cells()) {
+History::History(Execution& run) : Observer(run), run_(run) {
+  for (const CellBase* cell : run.system().cells()) {
     const std::string name = cell->name();
     starts_.push_back({mix_bytes(0, name.data(), name.size()), cell->hash()});
   }
 }
 
-void History::add(const Step& step) {
+void History::before_step(ProcessId id) {
+  const Step& step = *run_.process(id).next();
   if (latest_ != nullptr) steps_ += latest_->hash();
   // A process may make a cell of its own, which is gone after its step.
   latest_ = step.cell != nullptr && step.cell->id() < starts_.size() ? step.cell : nullptr;
@@ -22,10 +21,10 @@ void History::add(const Step& step) {
 Hash History::digest() const {
   Hash sum = steps_;
   for (std::size_t cell = 0; cell < starts_.size(); ++cell) {
-    const Hash value = system_->cells()[cell]->hash();
+    const Hash value = run_.shared_hash(cell);
     if (value != starts_[cell].value) sum += mix(starts_[cell].name, value);
   }
-  return sum;
+  return mix(sum, run_.digest());
 }
 
 }  // namespace walsim::sim

@@ -4,17 +4,14 @@
 
 #include <vector>
 
-#include "sim/process/system.hpp"
+#include "sim/process/execution.hpp"
 
 namespace walsim::sim {
 
-class History {
+class History final : Observer {
  public:
-  // `system` must be as it was built.
-  explicit History(const System& system);
-
-  // Before each step.
-  void add(const Step& step);
+  // Before the run starts. It slows each step down.
+  explicit History(Execution& run);
 
   [[nodiscard]] Hash digest() const;
 
@@ -24,7 +21,9 @@ class History {
     Hash value;
   };
 
-  const System* system_;
+  void before_step(ProcessId id) override;
+
+  const Execution& run_;
   std::vector<Start> starts_;  // by cell
   const CellBase* latest_ = nullptr;
   Hash steps_ = 0;

@@ -7,9 +7,8 @@
 #include <string>
 
 #include "sim/config/experiment.hpp"
-#include "sim/fuzz/plan.hpp"
 #include "sim/process/execution.hpp"
-#include "sim/search/liveness/direct.hpp"
+#include "sim/schedule/plan.hpp"
 
 namespace walsim::sim {
 

@@ -1,7 +1,6 @@
 // What the running process and whoever drives it know of each other.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 #include "sim/base/function_ref.hpp"
 #include "sim/base/hash.hpp"
 #include "sim/base/pinned.hpp"
+#include "sim/run/schedule.hpp"
 
 namespace walsim::sim {
 
@@ -21,18 +21,9 @@ class Processor;
 class System;
 struct Patch;
 
-enum class ProcessId : std::uint32_t {};
 enum class GoalId : std::uint32_t {};
-using Duration = std::chrono::nanoseconds;
 
-constexpr std::size_t index(ProcessId process) { return static_cast<std::size_t>(process); }
 constexpr std::size_t index(GoalId goal) { return static_cast<std::size_t>(goal); }
-
-struct Violation {
-  std::string property;
-  std::string message;
-  bool operator==(const Violation&) const = default;
-};
 
 // Drives processes: direct execution, or the learner of automata.
 class Host : Pinned {

@@ -5,11 +5,9 @@
 #include <string_view>
 
 #include "sim/process/step.hpp"
+#include "sim/run/trace_step.hpp"
 
 namespace walsim::sim {
-
-// The kind of note that holds an error message of the modelled system, in its own words.
-inline constexpr std::string_view kErrorNote = "error";
 
 // Adds a sentence to the trace, such as "opens 000000010000000000000001". Its subject is the
 // process. `text` is called only while a trace is being made.

@@ -1,78 +1,168 @@
 #include "sim/process/execution.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "sim/base/limits.hpp"
-#include "sim/base/text.hpp"
-#include "sim/process/cell.hpp"
-#include "sim/run/judge.hpp"
+#include "sim/process/judge.hpp"
+#include "sim/process/narrator.hpp"
+#include "sim/process/private.hpp"
 
 namespace walsim::sim {
 namespace {
 
-constexpr std::uint64_t kStepsBetweenChecks = 256;
 constexpr std::size_t kStartsBetweenChecks = 64;
+
+std::unique_ptr<System> built_by(const Builder& build) {
+  auto system = std::make_unique<System>();
+  build(*system);
+  return system;
+}
 
 }  // namespace
 
-Execution::Execution(System& system)
-    : system_(system), parked_(system.processes().size()), goal_counts_(system.goals().size()) {}
+Execution::Execution(System& system) : system_(system), goal_counts_(system.goals().size()) {
+  for (const ProcessId id : system.processes()) add_process(system.name(id));
+}
+
+Execution::Execution(std::unique_ptr<System> system) : Execution(*system) {
+  own_system_ = std::move(system);
+}
+
+Execution::Execution(const Builder& build) : Execution(built_by(build)) {}
 
 Execution::~Execution() = default;
 
 void Execution::start() {
+  forbid_deadlock(system_.deadlock_property());
   if (const Liveness* liveness = system_.find<Liveness>()) {
     judge_ = std::make_unique<Judge>(*this, *liveness);
   }
-  for (const ProcessId id : system_.processes()) {
+  for (const ProcessId id : processes()) {
     if (index(id) % kStartsBetweenChecks == 0) check_limits();
     processes_.push_back(std::make_unique<Process>(system_, id, *this));
   }
 }
 
-void Execution::check_limits_now() {
-  check_limits();
-  next_check_ = steps_ + kStepsBetweenChecks;
+std::optional<Pending> Execution::pending(ProcessId id) const {
+  const Step* next = process(id).next();
+  if (next == nullptr) return std::nullopt;
+  return Pending{next->cell != nullptr ? std::optional(next->cell->id()) : std::nullopt,
+                 next->timer != nullptr ? std::optional(next->timer->duration) : std::nullopt,
+                 next->idle, next->work == Work::lock};
 }
 
-void Execution::judge_before(ProcessId id) { judge_->before_step(id); }
+std::uint64_t Execution::site(ProcessId id) const {
+  const Step* next = process(id).next();
+  if (next == nullptr) return 0;
+  const std::uint64_t cell = next->cell != nullptr ? next->cell->id() + 1 : 0;
+  return cell << 8U | next->operation.size();
+}
 
-void Execution::judge_after(ProcessId id) { convict(judge_->after_step(id)); }
+TraceStep Execution::describe(ProcessId id) {
+  const Step& next = *process(id).next();
+  TraceStep step{.process = name(id), .operation = std::string(next.operation)};
+  if (next.cell != nullptr) step.target = next.cell->name();
+  if (narrates || !narrator_) {
+    for (const std::string_view function : process(id).stack()) step.stack.emplace_back(function);
+  }
+  if (narrates) step.effects = narrator_->guard_reads(process(id));
+  if (readiness(id) == Readiness::timeout) {
+    step.timeout = {std::string(next.timer->name), next.timer->duration};
+  }
+  return step;
+}
 
-void Execution::restart_victims() {
+Hash Execution::shared_hash(std::optional<std::size_t> target) const {
+  if (target) return system_.cells()[*target]->hash();
+  Hash sum = 0;
+  for (const CellBase* cell : system_.cells()) sum = mix(sum, cell->hash());
+  return sum;
+}
+
+Values Execution::values(std::optional<ProcessId> owner) const {
+  Values all;
+  if (!owner) {
+    for (const CellBase* cell : system_.cells()) all.emplace_back(cell->name(), cell->text());
+    return all;
+  }
+  for (const PrivateBase* each = process(*owner).privates(); each != nullptr;
+       each = each->older()) {
+    all.emplace_back(each->name(), each->text());
+  }
+  return all;
+}
+
+void Execution::prepare(ProcessId id) {
+  if (narrator_) {
+    if (narrates) std::ranges::fill(entries_, 0);
+    narrator_->begin_step(id, process(id), narrates);
+  }
+  if (judge_) judge_->before_step(id);
+}
+
+void Execution::settle(ProcessId id) {
   for (const ProcessId victim : restarts_) {
     processes_[index(victim)].reset();
     processes_[index(victim)] = std::make_unique<Process>(system_, victim, *this);
     wake(victim);
   }
   restarts_.clear();
+  if (judge_) blame(judge_->after_step(id));
+  if (narrator_) narrator_->end_step();
 }
 
-void Execution::park(ProcessId id) {
-  parked_[index(id)] = true;
+void Execution::perform(ProcessId id, Readiness how) {
+  prepare(id);
+  process(id).advance(how);
+  settle(id);
+}
+
+// Asks `next` on the process's own stack, which saves two switches a step.
+void Execution::take_turn(ProcessId id, Readiness how, FunctionRef<Readiness()> next) {
+  bool is_over = false;
+  const bool is_plain = !narrator_ && !judge_;
+  const auto go_on = [this, id, next, is_plain, &is_over] {
+    if (!restarts_.empty()) return Readiness::blocked;  // which may free this very stack
+    if (!is_plain) settle(id);
+    end_step(id);
+    const Readiness again = next();
+    is_over = again == Readiness::blocked;
+    if (is_over) return again;
+    begin_step(id);
+    if (!is_plain) prepare(id);
+    return again;
+  };
+  for (; how != Readiness::blocked; how = next()) {
+    mind_limits();  // not on that stack, where model code could catch what it throws
+    begin_step(id);
+    prepare(id);
+    process(id).advance(how, go_on);
+    if (is_over) return;
+    settle(id);
+    end_step(id);
+  }
+}
+
+// Evaluates the guard once more, to learn which cells it reads.
+bool Execution::watch(ProcessId id) {
   parking_ = id;
   const bool observed = std::exchange(observes_cells, true);
   process(id).readiness();
   observes_cells = observed;
   parking_.reset();
-}
-
-void Execution::wake(ProcessId id) {
-  parked_[index(id)] = false;
-  woken_.push_back(id);
+  return true;
 }
 
 void Execution::will_read(CellBase& cell) {
+  if (narrates) narrator_->will_read(cell);
   if (!parking_) return;
   if (cell.id() >= waiters_.size()) waiters_.resize(system_.cells().size());
   std::vector<ProcessId>& waiters = waiters_[cell.id()];
   // A process that keeps timing out would otherwise be listed once for each wait.
   if (waiters.empty() || waiters.back() != *parking_) waiters.push_back(*parking_);
   // So would those who take turns to wait on a cell that is never written.
-  if (waiters.size() > 2 * parked_.size()) {
-    std::vector<bool> listed(parked_.size());
+  if (waiters.size() > 2 * processes_.size()) {
+    std::vector<bool> listed(processes_.size());
     std::erase_if(waiters, [&](ProcessId id) {
       const bool is_repeat = listed[index(id)];
       listed[index(id)] = true;
@@ -83,38 +173,38 @@ void Execution::will_read(CellBase& cell) {
 }
 
 void Execution::will_write(CellBase& cell) {
+  if (narrates) narrator_->will_write(cell);
+  if (before_write) before_write(cell);
   if (!std::exchange(cell.watched, false)) return;
   for (const ProcessId id : waiters_[cell.id()]) {
-    if (parked_[index(id)]) wake(id);
+    if (is_parked(id)) wake(id);
   }
   waiters_[cell.id()].clear();
 }
 
-std::uint32_t Execution::choose(std::string_view /*question*/, std::uint32_t count) {
-  if (choices_.empty()) return 0;
-  const std::uint32_t choice = choices_.front();
-  choices_ = choices_.subspan(1);
-  return choice < count ? choice : 0;
+void Execution::private_read(const PrivateBase& variable) { narrator_->private_read(variable); }
+
+void Execution::private_written(const PrivateBase& variable) {
+  narrator_->private_written(variable);
+}
+
+void Execution::narrate(std::string_view kind, const std::string& text) {
+  narrator_->add_in_function({Effect::Kind::note, std::string(kind), text});
+}
+
+void Execution::restart(ProcessId id) {
+  restarts_.push_back(id);
+  if (narrator_) narrator_->step.push_back({Effect::Kind::restart, name(id)});
 }
 
 void Execution::fail(Violation violation) {
-  if (violation_) return;
-  violation_ = std::move(violation);
-  violator_ = self();
+  if (this->violation()) return;
+  if (narrator_) narrator_->add_in_function({Effect::Kind::fail, violation.property});
+  convict({std::move(violation), self()});
 }
 
-bool Execution::at_rest() const {
-  return std::none_of(processes_.begin(), processes_.end(),
-                      [](const auto& each) { return each->readiness() == Readiness::ready; });
-}
-
-void Execution::check_at_rest() {
-  for (const auto& each : processes_) each->check_at_rest();
-  if (judge_) convict(judge_->at_rest());
-}
-
-// Fails as a monitor of that process would, so that a subclass sees no difference.
-void Execution::convict(const std::optional<Breach>& breach) {
+// Fails as a monitor of that process would, so that a trace shows no difference.
+void Execution::blame(const std::optional<Breach>& breach) {
   if (!breach) return;
   Context culprit;
   culprit.id = breach->process;
@@ -124,19 +214,42 @@ void Execution::convict(const std::optional<Breach>& breach) {
   current = outer;
 }
 
-void Execution::check_deadlock() {
-  if (violation_ || system_.deadlock_property().empty()) return;
-  std::vector<std::string> waits;
-  for (const ProcessId id : system_.processes()) {
-    if (readiness(id) != Readiness::blocked || process(id).next()->idle) continue;
-    const Step& wait = *process(id).next();
-    const auto stack = process(id).stack();
-    if (waits.empty()) violator_ = id;
-    waits.push_back(fmt::format("{} waits for ever on {}{}", system_.name(id),
-                                wait.cell != nullptr ? wait.cell->name() : wait.operation,
-                                stack.empty() ? "" : fmt::format(" in {}", stack.back())));
-  }
-  if (!waits.empty()) violation_ = {system_.deadlock_property(), join(waits, "; ")};
+void Execution::check_at_rest() {
+  for (const auto& each : processes_) each->check_at_rest();
+  if (judge_) blame(judge_->at_rest());
+}
+
+void Execution::begin_loop() {
+  Subject::begin_loop();
+  loop_ = std::make_unique<LoopWatch>(*this);
+}
+
+bool Execution::close_loop() {
+  const std::unique_ptr<LoopWatch> loop = std::move(loop_);
+  if (!loop || !loop->is_closed()) return false;
+  if (const std::optional<Breach> breach = loop->breach()) convict(*breach, Moment::loop);
+  return true;
+}
+
+void Execution::keep_effects(bool in_detail) {
+  if (!narrator_) narrator_ = std::make_unique<Narrator>();
+  observes_cells = narrates = in_detail;
+  entries_.resize(FunctionBase::all().size());
+  call_counts = entries_.data();
+}
+
+std::vector<Effect> Execution::effects() const {
+  return violation() && moment() == Moment::rest ? narrator_->checks[violator()] : narrator_->step;
+}
+
+bool Execution::has_entered(std::string_view function) const {
+  return std::ranges::any_of(FunctionBase::all(), [&](const FunctionBase* each) {
+    return entries_[each->id()] > 0 && each->name() == function;
+  });
+}
+
+SubjectMaker executions_of(Builder build) {
+  return [build = std::move(build)] { return std::make_unique<Execution>(build); };
 }
 
 }  // namespace walsim::sim

@@ -10,7 +10,6 @@
 #include "sim/base/errors.hpp"
 #include "sim/base/hooks.hpp"
 #include "sim/process/fiber.hpp"
-#include "sim/process/memory/processor.hpp"
 #include "sim/process/private.hpp"
 #include "sim/process/system.hpp"
 

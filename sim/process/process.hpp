@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/process/step.hpp"
+#include "sim/process/cell.hpp"
 
 namespace walsim::sim {
 
@@ -22,11 +22,31 @@ extern constinit thread_local std::atomic<unsigned> ticks_in_step;
 
 }  // namespace detail
 
-enum class Readiness : std::uint8_t {
-  ready,
-  timeout,  // not ready, but its timer can end the wait
-  blocked,
-  finished,
+// A store that its process has made, and that no other can see yet.
+struct HeldStore {
+  CellBase* cell = nullptr;
+  Hash change = 0;
+  bool whole = true;  // or else to a part of the value
+  std::function<void()> apply{};
+  std::string text{};   // of the value, while a trace is being made
+  bool fenced = false;  // a write barrier follows it
+
+  [[nodiscard]] auto fields() const { return std::tuple(cell->id(), change, whole, fenced); }
+};
+
+// What stands between one process and memory, unless that is sequentially consistent.
+class Processor {
+ public:
+  virtual ~Processor() = default;
+
+  // Called between steps. These may take steps themselves.
+  virtual void before(const Step& step) = 0;
+  virtual void barrier(const Barrier& site) = 0;
+
+  // Called inside a step. A load gets the value to see in place of memory's, if any.
+  virtual std::optional<Code> load(CellBase& cell) = 0;
+  virtual void store(HeldStore store) = 0;
+  virtual void will_write(CellBase& cell) = 0;
 };
 
 // Stays on the thread that created it. An exception that escapes from the body reaches the host.

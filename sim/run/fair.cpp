@@ -1,6 +1,6 @@
 #include "sim/run/fair.hpp"
 
-#include "sim/process/cell.hpp"
+#include <utility>
 
 namespace walsim::sim {
 namespace {
@@ -12,46 +12,53 @@ constexpr int kStepsPerTurn = 200;
 constexpr int kQuietRounds = 3;
 
 // Gives each process a turn, and says whether any took a step.
-bool take_turns(Execution& execution) {
-  const std::uint64_t before = execution.steps();
-  for (const ProcessId id : execution.system().processes()) {
+bool take_turns(Subject& run) {
+  const std::uint64_t before = run.steps();
+  for (const ProcessId id : run.processes()) {
     for (int taken = 0; taken < kStepsPerTurn; ++taken) {
-      if (execution.violation() || execution.readiness(id) != Readiness::ready) break;
-      execution.step(id);
+      if (run.violation() || run.readiness(id) != Readiness::ready) break;
+      run.step(id);
     }
   }
-  return execution.steps() != before;
+  return run.steps() != before;
 }
 
 }  // namespace
 
-Hash hash_cells(const System& system) {
-  Hash digest = 0;
-  for (const CellBase* cell : system.cells()) digest = mix(digest, cell->hash());
-  return digest;
-}
-
-Ending finish_fairly(Execution& execution, std::uint64_t most_steps) {
-  const std::uint64_t last_step = execution.steps() + most_steps;
-  Hash at_last_rest = 0;
-  for (int quiet = 0; !execution.violation();) {
-    if (execution.steps() > last_step) return Ending::out_of_steps;
-    if (take_turns(execution)) continue;
-
-    execution.check_at_rest();
-    const Hash cells = hash_cells(execution.system());
-    quiet = std::exchange(at_last_rest, cells) == cells ? quiet + 1 : 0;
-    if (quiet == kQuietRounds) {
-      execution.check_deadlock();
-      break;
-    }
-    for (const ProcessId id : execution.system().processes()) {
-      if (!execution.violation() && execution.readiness(id) == Readiness::timeout) {
-        execution.step(id);
+void come_to_rest(Subject& run, std::uint64_t most_steps) {
+  const std::uint64_t last_step = run.steps() + most_steps;
+  while (!run.at_rest()) {
+    for (const ProcessId id : run.processes()) {
+      while (run.readiness(id) == Readiness::ready) {
+        if (run.violation() || run.steps() >= last_step) return;
+        run.step(id);
       }
     }
   }
-  return execution.violation() ? Ending::violated : Ending::settled;
+  run.check_at_rest();
+}
+
+Ending finish_fairly(Subject& run, std::uint64_t most_steps) {
+  const std::uint64_t last_step = run.steps() + most_steps;
+  Hash at_last_rest = 0;
+  for (int quiet = 0; !run.violation();) {
+    if (run.steps() > last_step) return Ending::out_of_steps;
+    if (take_turns(run)) continue;
+
+    run.check_at_rest();
+    const Hash shared = run.shared_hash({});
+    quiet = std::exchange(at_last_rest, shared) == shared ? quiet + 1 : 0;
+    if (quiet == kQuietRounds) {
+      run.check_deadlock();
+      break;
+    }
+    for (const ProcessId id : run.processes()) {
+      if (!run.violation() && run.readiness(id) == Readiness::timeout) {
+        run.step(id);
+      }
+    }
+  }
+  return run.violation() ? Ending::violated : Ending::settled;
 }
 
 }  // namespace walsim::sim

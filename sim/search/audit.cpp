@@ -7,6 +7,7 @@
 #include "sim/base/errors.hpp"
 #include "sim/base/sanitizers.hpp"
 #include "sim/process/execution.hpp"
+#include "sim/run/follow.hpp"
 #include "sim/search/automata/blame.hpp"
 
 namespace walsim::sim {
@@ -25,24 +26,25 @@ constexpr std::size_t kThoroughness = 20;
 #endif
 
 // The real system, made to take the same steps as the automata.
-class Twin final : Execution {
+class Twin : Pinned {
  public:
   Twin(System& system, Automata& automata)
-      : Execution(system), automata_(automata), paths_(automata.process_count()) {
-    observes_cells = true;
-    keeps_keys = true;
-    start();
+      : automata_(automata), paths_(automata.process_count()), run_(system) {
+    run_.observes_cells = run_.keeps_keys = true;
+    run_.before_write = [this](const CellBase& cell) { written_.emplace_back(&cell, cell.hash()); };
+    run_.start();
   }
 
-  using Execution::check_deadlock;
-  using Execution::violation;
+  void check_deadlock() { run_.check_deadlock(); }
+  [[nodiscard]] const std::optional<Violation>& violation() const { return run_.violation(); }
 
   void take(const Edge& edge) {
     paths_[index(edge.process)].push_back(&edge);
     written_.clear();
-    const bool agrees = step(edge.move()) == edge.how && violation() == edge.violation &&
-                        wrote_the_same(edge) &&
-                        (!edge.restarts.empty() || process(edge.process).key() == edge.next_key);
+    const bool agrees =
+        run_.step(edge.move()) == edge.how && violation() == edge.violation &&
+        wrote_the_same(edge) &&
+        (!edge.restarts.empty() || run_.process(edge.process).key() == edge.next_key);
     if (!agrees) explain(edge.process);
     for (const ProcessId victim : edge.restarts) paths_[index(victim)].clear();
   }
@@ -50,13 +52,13 @@ class Twin final : Execution {
   // Compares who is waiting, and what the checks at rest say.
   void compare(StateView state, const Successors& expected) {
     const auto value_of = [&](std::uint32_t cell) { return state[cell]; };
-    for (const ProcessId id : system().processes()) {
+    for (const ProcessId id : run_.processes()) {
       const Node& node = automata_.node(id, state[automata_.cell_count() + index(id)]);
       follow(node.step, value_of, [&](const Edge& edge) {
-        if (edge.how != readiness(id)) explain(id, edge);
+        if (edge.how != run_.readiness(id)) explain(id, edge);
       });
       if (!expected.at_rest || !node.has_check || violation()) continue;
-      process(id).check_at_rest();
+      run_.process(id).check_at_rest();
       follow(node.check, value_of, [&](const Edge& edge) {
         if (edge.violation != violation()) explain(id, edge);
       });
@@ -64,11 +66,9 @@ class Twin final : Execution {
   }
 
  private:
-  void will_write(CellBase& cell) override { written_.emplace_back(&cell, cell.hash()); }
-
   bool wrote_the_same(const Edge& edge) {
     for (const Write& write : edge.writes) {
-      const CellBase* cell = system().cells()[write.cell];
+      const CellBase* cell = run_.system().cells()[write.cell];
       if (cell->hash() != automata_.hash_of(write.cell, write.value)) return false;
       std::erase_if(written_, [&](const auto& each) { return each.first == cell; });
     }
@@ -91,12 +91,13 @@ class Twin final : Execution {
     throw ModelError(fmt::format(
         "{} is not deterministic: at {}, it behaves differently alone and beside the others. "
         "Processes and monitors may share state only through cells",
-        system().name(id), describe_step(automata_.run_to(id, path.back()->from)->process())));
+        run_.name(id), describe_step(automata_.run_to(id, path.back()->from)->process())));
   }
 
   Automata& automata_;
   std::vector<Path> paths_;  // by process, since it last started
   std::vector<std::pair<const CellBase*, Hash>> written_;
+  Execution run_;
 };
 
 // Stays with one process for a while, and for as long as that leads to new nodes: a loop whose
@@ -125,10 +126,10 @@ Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Rando
   }
   Automata& automata = space.automata();
   Twin twin(system, automata);
-  State state = space.initial();
-  for (const Move& move : prefix) {
-    if (const Edge* edge = space.take(state, move)) twin.take(*edge);
-  }
+  AutomataRun lead{space, space.initial()};
+  follow_schedule(lead, prefix);
+  for (const Edge* edge : lead.path) twin.take(*edge);
+  State& state = lead.state;
   const std::uint32_t turn = 1U << random.below(6);
   Walk result;
   Successors next;

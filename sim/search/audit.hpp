@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "sim/search/explicit/finding.hpp"
 #include "sim/search/explicit/state_space.hpp"
-#include "sim/search/finding.hpp"
 
 namespace walsim::sim {
 

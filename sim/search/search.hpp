@@ -1,84 +1,12 @@
 // Exhaustive search: every interleaving of a system.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "sim/base/limits.hpp"
-#include "sim/config/inquiry.hpp"
-#include "sim/process/system.hpp"
-#include "sim/run/schedule.hpp"
+#include "sim/search/base/options.hpp"
 
 namespace walsim::sim {
 
-enum class Strategy : std::uint8_t { automatic, sets, bfs };
-
-// Counts by sets outgrow 64 bits.
-__extension__ using StateCount = unsigned __int128;
-
-struct Progress {
-  std::string phase;
-  StateCount states = 0;
-  std::uint64_t memory_bytes = 0;
-  std::string warning;  // set once the search expects to run out of budget
-};
-
-struct SearchOptions {
-  [[nodiscard]] Limits limits() const { return {max_seconds, max_memory_bytes, interrupted}; }
-
-  Strategy strategy = Strategy::automatic;
-  bool reduce = true;
-  unsigned threads = 1;
-  std::optional<double> max_seconds{};
-  std::optional<std::uint64_t> max_memory_bytes{};  // default: most of what is free
-  std::optional<unsigned> max_preemptions{};
-  Schedule prefix{};  // the search starts after these steps; a result's schedule includes them
-
-  // A violation found another way gets a shortest trace if breadth-first search reaches one within
-  // this many states.
-  std::uint64_t most_states_for_shortest = 16'000'000;
-
-  const std::atomic<bool>* interrupted = nullptr;
-  std::function<void(const Progress&)> on_progress{};  // a few times a second, on one thread
-  InquiryOf<Builder> inquiry{};
-};
-
-enum class Outcome : std::uint8_t { holds, violated, incomplete };
-
-// The longest that a property with a bound has had to wait, and a run in which it does.
-struct WorstCase {
-  std::string property;
-  std::uint64_t steps = 0;
-  Schedule schedule{};
-};
-
-struct SearchResult {
-  Outcome outcome = Outcome::incomplete;
-  Strategy strategy = Strategy::automatic;  // the one that gave the outcome
-  StateCount states = 0;
-  std::uint64_t memory_bytes = 0;
-  std::string why_incomplete;
-  std::vector<std::string> goals_missed;
-
-  // Both are set unless the search was cut short. The merges are proved if there is no doubt.
-  std::optional<std::vector<std::string>> doubts;
-  Answers answers;
-
-  // For a violation: unfused steps that direct execution has confirmed. Either the last step
-  // fails, or the system is then at rest and check_at_rest() or check_deadlock() does.
-  std::optional<Violation> violation;
-  Schedule schedule;
-  bool shortest = false;
-  std::optional<std::size_t> loop_start;  // or else the steps from here on can repeat for ever
-
-  std::vector<WorstCase> worst_cases;  // if all holds
-};
-
-// Throws ModelError if an audit finds that the model is not deterministic or hides a variable.
+// Safety and then liveness, under any memory model and with as many files as it takes. Throws
+// ModelError if an audit finds that the model is not deterministic or hides a variable.
 SearchResult search(const Builder& build, const SearchOptions& options);
 
 }  // namespace walsim::sim

@@ -1,13 +1,10 @@
 #include "sim/trace/json.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace walsim::sim {
 
 Json to_json(std::string_view text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) return {std::string(1, '"').append(text) += '"'};
   return {nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
 }
 

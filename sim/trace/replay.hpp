@@ -21,11 +21,18 @@ struct Replay {
   bool out_of_steps = false;
 };
 
-// Stops at the first difference. An outcome other than the saved one is a difference too.
-Replay replay_exactly(const Builder& build, const Trace& saved);
+enum class Fidelity : std::uint8_t {
+  // Stops at the first difference. An outcome other than the saved one is a difference too.
+  exact,
+  // For a subject that differs from the saved one. Follows the schedule as far as it applies, picks
+  // it up again after steps that were added or removed, and finishes fairly.
+  loose,
+};
 
-// For a system that differs from the saved one. Follows the schedule as far as it applies, picks it
-// up again after steps that were added or removed, and finishes fairly.
+// Starts the subject.
+Replay replay_on(Subject& subject, const Trace& saved, Fidelity fidelity);
+
+Replay replay_exactly(const Builder& build, const Trace& saved);
 Replay replay_loosely(const Builder& build, const Trace& saved);
 
 }  // namespace walsim::sim

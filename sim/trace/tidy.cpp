@@ -4,13 +4,15 @@
 #include <map>
 
 #include "sim/base/limits.hpp"
+#include "sim/run/follow.hpp"
+#include "sim/shrink/shrinker.hpp"
 #include "sim/trace/causality.hpp"
 #include "sim/trace/recorder.hpp"
 
 namespace walsim::sim {
 namespace {
 
-// The steps that all attempts together may take. A count, so that every machine gives one result.
+// The steps that all attempts together may take.
 constexpr std::int64_t kStepBudget = 1'000'000;
 
 // Where each turn begins, and then where the last one ends.
@@ -102,68 +104,53 @@ Schedule lengthen_turns(const Trace& trace) {
   return schedule;
 }
 
+// Moves a turn down to its process's next one, or that one up.
+bool join_with_next(Shrinker<Schedule>& shrinker, std::size_t turn) {
+  check_limits();
+  const Schedule& best = shrinker.best();
+  const std::vector<std::size_t> starts = turn_starts(best);
+  const auto try_swapping = [&](std::size_t first, std::size_t middle, std::size_t last) {
+    Schedule candidate = best;
+    std::rotate(&candidate[starts[first]], &candidate[starts[middle]],
+                candidate.data() + starts[last]);
+    return shrinker.attempt(candidate);
+  };
+  for (std::size_t next = turn + 1; next + 1 < starts.size(); ++next) {
+    if (best[starts[next]].process != best[starts[turn]].process) continue;
+    return try_swapping(turn, turn + 1, next) || try_swapping(turn + 1, next, next + 1);
+  }
+  return false;
+}
+
 // Joins turns across steps that do depend on each other, where the failure does not care.
-class TurnJoiner {
- public:
-  TurnJoiner(const Builder& build, const Trace& trace)
-      : build_(build), violation_(trace.failure->violation), best_(schedule_of(trace)) {}
-
-  Schedule schedule() {
-    for (bool improved = true; improved;) {
-      improved = false;
-      for (std::size_t turn = 0; turn < turns(best_) && budget_ > 0; ++turn) {
-        while (join_with_next(turn)) improved = true;
+Schedule join_turns(const SubjectMaker& make, const Trace& trace) {
+  Effort effort;
+  const auto retry = [&](const Schedule& candidate) -> std::optional<Schedule> {
+    effort.check();
+    effort.spend(candidate.size() + trace.cells.size());
+    const std::unique_ptr<Subject> run = make();
+    const auto none_skipped = [&](std::size_t number, Move&) { return run->steps() == number; };
+    run->start();
+    follow_schedule(*run, candidate, none_skipped);
+    if (run->violation() != trace.failure->violation) return std::nullopt;
+    return Schedule(candidate.data(), candidate.data() + run->steps());
+  };
+  Schedule best = schedule_of(trace);
+  const auto cost = [](const Schedule& each) { return Shrinker<Schedule>::Cost{turns(each), 0}; };
+  Shrinker<Schedule> shrinker(best, cost, retry);
+  effort.within(kStepBudget, [&] {
+    shrinker.repeat([&] {
+      for (std::size_t turn = 0; turn < turns(best); ++turn) {
+        while (join_with_next(shrinker, turn)) continue;
       }
-    }
-    return best_;
-  }
+    });
+  });
+  return best;
+}
 
- private:
-  // Moves a turn down to its process's next one, or that one up.
-  bool join_with_next(std::size_t turn) {
-    check_limits();
-    const std::vector<std::size_t> starts = turn_starts(best_);
-    for (std::size_t next = turn + 1; next + 1 < starts.size(); ++next) {
-      if (best_[starts[next]].process != best_[starts[turn]].process) continue;
-      return try_swapping(starts[turn], starts[turn + 1], starts[next]) ||
-             try_swapping(starts[turn + 1], starts[next], starts[next + 1]);
-    }
-    return false;
-  }
-
-  bool try_swapping(std::size_t first, std::size_t middle, std::size_t last) {
-    Schedule candidate = best_;
-    std::rotate(candidate.data() + first, candidate.data() + middle, candidate.data() + last);
-    if (budget_ <= 0 || !fails_alike(candidate) || turns(candidate) >= turns(best_)) return false;
-    best_ = std::move(candidate);
-    return true;
-  }
-
-  // Cuts off whatever follows the failure.
-  bool fails_alike(Schedule& candidate) {
-    System system;
-    build_(system);
-    Execution run(system);
-    run.start();
-    budget_ -= static_cast<std::int64_t>(candidate.size() + system.cells().size());
-    for (const Move& move : candidate) {
-      const Readiness how = run.step(move);
-      if (how == Readiness::blocked || how == Readiness::finished) return false;
-      if (run.violation()) break;
-    }
-    candidate.resize(run.steps());
-    return run.violation() == violation_;
-  }
-
-  const Builder& build_;
-  Violation violation_;
-  Schedule best_;
-  std::int64_t budget_ = kStepBudget;
-};
-
-void adopt_if_better(const Builder& build, const Schedule& schedule, Trace& trace) {
+void adopt_if_better(const SubjectMaker& make, const Schedule& schedule, Trace& trace) {
   if (turns(schedule) > turns(schedule_of(trace))) return;
-  Trace candidate = record(build, schedule);
+  Trace candidate = record_witness(*make(), {schedule});
   if (!candidate.failure || candidate.failure->violation != trace.failure->violation) return;
   if (candidate.failure->error.empty() && !trace.failure->error.empty()) return;
   trace = std::move(candidate);
@@ -171,19 +158,19 @@ void adopt_if_better(const Builder& build, const Schedule& schedule, Trace& trac
 
 }  // namespace
 
-Trace tidy(const Builder& build, Trace trace) {
+Trace tidy(const SubjectMaker& make, Trace trace) {
   if (trace.steps.empty() || !trace.failure || trace.failure->moment == Failure::Moment::loop) {
     return trace;
   }
   why_cut_short([&] {
-    adopt_if_better(build, Regrouping(trace).schedule(), trace);
+    adopt_if_better(make, Regrouping(trace).schedule(), trace);
     // At rest, another final state might be one that a timer gets out of, which one run cannot
     // tell.
     if (trace.failure->moment == Failure::Moment::step) {
-      adopt_if_better(build, TurnJoiner(build, trace).schedule(), trace);
-      adopt_if_better(build, Regrouping(trace).schedule(), trace);
+      adopt_if_better(make, join_turns(make, trace), trace);
+      adopt_if_better(make, Regrouping(trace).schedule(), trace);
     }
-    adopt_if_better(build, lengthen_turns(trace), trace);
+    adopt_if_better(make, lengthen_turns(trace), trace);
   });
   return trace;
 }

@@ -8,55 +8,12 @@
 #include <vector>
 
 #include "sim/config/settings.hpp"
-#include "sim/process/context.hpp"
+#include "sim/run/subject.hpp"
 
 namespace walsim::sim {
 
-// One thing that happens within a step.
-struct Effect {
-  enum class Kind : std::uint8_t { read, write, private_read, private_write, note, restart, fail };
-
-  Kind kind{};
-  std::string name;        // of the cell, variable, kind of note, process or property
-  std::string value{};     // what was read or written, or the note's sentence
-  std::string was{};       // what a write replaced; equal to `value` only if nothing changed
-  std::string function{};  // the innermost named call, for notes, private writes and failures
-  bool by_monitor = false;
-
-  bool operator==(const Effect&) const = default;
-};
-
-struct Choice {
-  std::string question;
-  std::uint32_t answer = 0;
-  bool operator==(const Choice&) const = default;
-};
-
-struct Timeout {
-  std::string timer;
-  Duration duration{};
-  bool operator==(const Timeout&) const = default;
-};
-
-struct TraceStep {
-  std::string process;
-  std::string operation;
-  std::string target{};              // the name of its main cell, if it has one
-  std::vector<std::string> stack{};  // outermost first
-  std::optional<Timeout> timeout{};  // set if a timer ended the wait
-  std::vector<Choice> choices{};
-  std::vector<Effect> effects{};  // in order, from the guard's reads on
-
-  bool operator==(const TraceStep&) const = default;
-};
-
 struct Failure {
-  enum class Moment : std::uint8_t {
-    step,      // the last step
-    rest,      // a check made once all processes were waiting
-    deadlock,  // the same, and no timer helps
-    loop,      // the steps from `loop_start` on can repeat for ever
-  };
+  using Moment = sim::Moment;
 
   Violation violation;
   std::string process;
@@ -85,7 +42,7 @@ struct Trace {
   std::vector<std::pair<std::string, SettingValue>> settings;
   std::vector<std::string> properties;
   std::vector<std::string> processes;
-  std::vector<std::pair<std::string, std::string>> cells;  // first values, by name
+  Values cells;  // first values, by name
   std::vector<TraceStep> steps;
   std::optional<Failure> failure;
 

@@ -5,8 +5,9 @@
 
 #include "properties/generators/plans.hpp"
 #include "sim/config/experiment.hpp"
-#include "sim/fuzz/random_run.hpp"
 #include "sim/process/cell.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/schedule/random_run.hpp"
 
 namespace walsim {
 namespace {
@@ -39,8 +40,8 @@ void empty_model(benchmark::State& state) {
           for (int n = 0; n < kStepsEach; ++n) cell.update([](int& count) { ++count; });
         });
       }
-      sim::RandomRun run(system, properties::draw_plan(seed));
-      run.run(UINT32_MAX);
+      sim::Execution run(system);
+      run_randomly(run, properties::draw_plan(seed), UINT32_MAX);
       steps += run.steps();
     }
   }
@@ -73,8 +74,9 @@ void primary(benchmark::State& state) {
     for (std::uint64_t seed = 0; seed < kPlans; ++seed) {
       sim::System system;
       experiment.build(system);
-      sim::RandomRun run(system, properties::draw_plan(seed));
-      if (run.run(UINT32_MAX) != sim::Ending::settled) state.SkipWithError("a run did not settle");
+      sim::Execution run(system);
+      if (run_randomly(run, properties::draw_plan(seed), UINT32_MAX) != sim::Ending::settled)
+        state.SkipWithError("a run did not settle");
       steps += run.steps();
       commits += static_cast<std::uint64_t>(state.range(1));
     }

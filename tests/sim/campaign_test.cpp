@@ -5,9 +5,11 @@
 
 #include "sim/fuzz/batch.hpp"
 #include "sim/fuzz/counterexample.hpp"
-#include "sim/fuzz/random_run.hpp"
 #include "sim/process/cell.hpp"
-#include "sim/run/obligation.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/process/obligation.hpp"
+#include "sim/run/follow.hpp"
+#include "sim/schedule/random_run.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -72,9 +74,8 @@ CampaignResult campaign(const Cases& cases, const CampaignOptions& options) {
 int failures(const Builder& build, Plan plan) {
   int count = 0;
   for (plan.seed = 0; plan.seed < 200; ++plan.seed) {
-    System system;
-    build(system);
-    if (RandomRun(system, plan).run(10'000) == Ending::violated) ++count;
+    Execution run(build);
+    if (run_randomly(run, plan, 10'000) == Ending::violated) ++count;
   }
   return count;
 }
@@ -176,7 +177,8 @@ TEST(Campaign, FindsALoopThatEveryRunLeavesAgain) {
   EXPECT_EQ(result.coverage.cut_short, 0U);
   Counterexample found = shrink_run(cases, result.failure.value());
   EXPECT_TRUE(found.witness.loop_start);
-  EXPECT_EQ(confirm_witness(cases.base.builder(), found.witness).value().property, "comes-to-rest");
+  EXPECT_EQ(confirm_witness(Execution(cases.base.builder()), found.witness).value().property,
+            "comes-to-rest");
 }
 
 TEST(RandomRun, PrioritiesAndStallsReachWhatUniformChoiceDoesNot) {
@@ -233,7 +235,8 @@ TEST(RandomRun, ARestartedProcessRunsAgain) {
     lives.await([](int n) { return n == 1; });
     restart(victim);
   });
-  EXPECT_EQ(RandomRun(system, {}).run(100), Ending::settled);
+  Execution run(system);
+  EXPECT_EQ(run_randomly(run, {}, 100), Ending::settled);
   EXPECT_EQ(lives.get(), 2);
 }
 
@@ -241,7 +244,8 @@ TEST(RandomRun, ARunThatNeverEndsIsCutShort) {
   System system;
   Cell<int> cell(system, "cell");
   system.spawn("spinner", [&] { Dawdle(cell, SIZE_MAX); });
-  EXPECT_EQ(RandomRun(system, {}).run(1000), Ending::out_of_steps);
+  Execution run(system);
+  EXPECT_EQ(run_randomly(run, {}, 1000), Ending::out_of_steps);
 }
 
 }  // namespace

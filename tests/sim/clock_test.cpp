@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "sim/process/execution.hpp"
 #include "sim/process/lock.hpp"
 #include "sim/schedule/clock/disk.hpp"
 #include "sim/schedule/clock/histogram.hpp"
@@ -12,28 +13,34 @@ namespace {
 constexpr Duration us(std::int64_t count) { return std::chrono::microseconds(count); }
 
 // "work" takes 10 us of a core, and "io" 100 us without one. All else is free.
-class ToyClock : public Clock {
+class ToyClock {
  public:
   ToyClock(System& system, std::size_t core_count, const SchedulerCosts& costs = {})
-      : Clock(system, costs, Jitter(0, 0)), cores_{core_count} {
-    for (const ProcessId id : system.processes()) place(id, cores_);
+      : run_(system), clock_(run_, costs, Jitter(0, 0)), cores_{core_count} {
+    for (const ProcessId id : system.processes()) clock_.place(id, cores_);
   }
 
   Duration run_to_end() {
-    EXPECT_FALSE(run([] { return false; }));
-    return elapsed();
+    Prices prices(run_, clock_);
+    EXPECT_FALSE(clock_.run([] { return false; }));
+    return clock_.elapsed();
   }
+
+  [[nodiscard]] std::uint64_t context_switches() const { return clock_.context_switches(); }
 
  private:
-  void before_step(ProcessId id, Readiness /*how*/) override {
-    const std::string_view operation = process(id).next()->operation;
-    if (operation == "work") charge(us(10));
-    if (operation == "io") stall_until(elapsed() + us(100));
-  }
-  [[nodiscard]] bool waits_in_line(const Step& step) const override {
-    return step.operation == "acquire";
-  }
+  struct Prices final : Observer {
+    Prices(Subject& subject, Clock& its_clock) : Observer(subject), clock(its_clock) {}
+    void before_step(ProcessId id) override {
+      const std::string operation = subject_.describe(id).operation;
+      if (operation == "work") clock.charge(us(10));
+      if (operation == "io") clock.stall_until(clock.elapsed() + us(100));
+    }
+    Clock& clock;
+  };
 
+  Execution run_;
+  Clock clock_;
   Cores cores_;
 };
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/process/execution.hpp"
+#include "sim/run/follow.hpp"
 #include "sim/search/search.hpp"
 #include "tests/sim/brute_force.hpp"
 
@@ -13,16 +14,10 @@ constexpr std::uint64_t kPrograms = 150;
 constexpr std::uint64_t kGuardedPrograms = 200;
 
 std::optional<Violation> replay(const Builder& build, const Schedule& schedule) {
-  System system;
-  build(system);
-  Execution run(system);
-  run.start();
-  for (const Move& move : schedule) run.step(move);
+  Execution run(build);
+  follow_witness(run, {schedule});
   EXPECT_EQ(run.steps(), schedule.size());
-  if (!run.violation() && run.at_rest()) {
-    run.check_at_rest();
-    run.check_deadlock();
-  }
+  conclude(run, Moment::deadlock);
   return run.violation();
 }
 

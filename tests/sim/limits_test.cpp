@@ -5,6 +5,7 @@
 #include "sim/base/errors.hpp"
 #include "sim/base/threads.hpp"
 #include "sim/process/fs/filesystem.hpp"
+#include "sim/search/safety.hpp"
 #include "sim/search/search.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"
@@ -77,10 +78,10 @@ TEST(Limits, ASearchThatLacksFilesSaysSoOrGetsMore) {
       for (int name = 0; name < 100; ++name) files.create(name);
     });
   };
-  SearchResult result = search(build, {});
+  SearchResult result = search_safety(build, {});
   EXPECT_EQ(result.outcome, Outcome::incomplete);
   EXPECT_TRUE(result.why_incomplete.starts_with("the engine's limit of 2 files"));
-  with_enough_files(build, [&](const Builder& roomy) { result = search(roomy, {}); });
+  result = search(build, {});
   EXPECT_EQ(result.outcome, Outcome::holds);
 }
 

@@ -1,13 +1,14 @@
 // Liveness and bounds of whole systems whose answers are known from the textbooks or by counting.
-#include "sim/search/liveness/liveness.hpp"
 
 #include <gtest/gtest.h>
 
 #include "sim/base/errors.hpp"
 #include "sim/process/alike.hpp"
 #include "sim/process/lock.hpp"
-#include "sim/run/obligation.hpp"
-#include "sim/search/liveness/direct.hpp"
+#include "sim/process/obligation.hpp"
+#include "sim/search/liveness/worst_case.hpp"
+#include "sim/search/search.hpp"
+#include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"
 
 namespace walsim::sim {
@@ -128,7 +129,7 @@ class LivenessSearch : public testing::TestWithParam<std::tuple<Strategy, bool>>
  protected:
   static SearchResult run(const Builder& build, SearchOptions options = {}) {
     std::tie(options.strategy, options.reduce) = GetParam();
-    return search_with_liveness(build, options, search);
+    return search(build, options);
   }
 
   // The failure of a run that the real processes have repeated from its trace.

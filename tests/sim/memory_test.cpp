@@ -8,7 +8,8 @@
 
 #include "sim/process/execution.hpp"
 #include "sim/process/lock.hpp"
-#include "sim/search/relaxed_search.hpp"
+#include "sim/search/safety.hpp"
+#include "sim/search/search.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -147,11 +148,11 @@ Builder under(MemoryModel model, Builder build) {
 }
 
 SearchResult state_by_state(const Builder& system) {
-  return search(system, {.strategy = Strategy::bfs, .reduce = false});
+  return search_safety(system, {.strategy = Strategy::bfs, .reduce = false});
 }
 
 SearchResult with_every_reduction(const Builder& system) {
-  return search_learning_loads(system, {.strategy = Strategy::sets});
+  return search(system, {.strategy = Strategy::sets});
 }
 
 // Programs in which `weak` has more outcomes than `tso`.
@@ -220,8 +221,7 @@ TEST(Memory, HeldStoresToPartsOfACellAllArrive) {
       });
     }
   };
-  EXPECT_EQ(search_learning_loads(under(MemoryModel::weak, two_writers), {}).outcome,
-            Outcome::holds);
+  EXPECT_EQ(search(under(MemoryModel::weak, two_writers), {}).outcome, Outcome::holds);
 }
 
 TEST(Memory, NoStoreIsHeldWhileItsProcessWaitsOrOnceItHasEnded) {
@@ -239,7 +239,7 @@ TEST(Memory, NoStoreIsHeldWhileItsProcessWaitsOrOnceItHasEnded) {
     });
     system.forbid_deadlock("no-deadlock");
   };
-  EXPECT_EQ(search(under(MemoryModel::tso, handshake), {}).outcome, Outcome::holds);
+  EXPECT_EQ(search_safety(under(MemoryModel::tso, handshake), {}).outcome, Outcome::holds);
 }
 
 TEST(Memory, ARestartDropsHeldStores) {

@@ -6,8 +6,8 @@
 #include "sim/base/errors.hpp"
 #include "sim/config/experiment.hpp"
 #include "sim/process/lock.hpp"
-#include "sim/search/budget.hpp"
-#include "sim/search/shrink.hpp"
+#include "sim/search/base/budget.hpp"
+#include "sim/shrink/moves.hpp"
 
 namespace walsim::sim {
 namespace {

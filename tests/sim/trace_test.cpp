@@ -1,9 +1,10 @@
 #include "sim/trace/trace.hpp"
-#include "sim/run/obligation.hpp"
+#include "sim/process/obligation.hpp"
 
 #include <gtest/gtest.h>
 
 #include "sim/base/errors.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/process/lock.hpp"
 #include "sim/process/private.hpp"
 #include "sim/run/fair.hpp"
@@ -140,9 +141,10 @@ TEST(Recorder, QuotesTheErrorThatTheProcessGoesOnToRaise) {
 TEST(Recorder, RecordsTimeoutsOnAFairRun) {
   System system;
   system.spawn("p", [] { sleep({"nap", std::chrono::seconds(2)}); });
-  Recorder recorder(system);
-  recorder.start();
-  finish_fairly(recorder, 10);
+  Execution run(system);
+  Recorder recorder(run);
+  run.start();
+  finish_fairly(run, 10);
   ASSERT_EQ(recorder.recorded().size(), 1U);
   EXPECT_EQ(recorder.recorded()[0].timeout, (Timeout{"nap", std::chrono::seconds(2)}));
   EXPECT_EQ(read_trace(write_trace(recorder.trace())), recorder.trace());
@@ -246,7 +248,7 @@ TEST(Replay, ChecksThatALoopCloses) {
 TEST(Tidy, LeavesTheFewestSwitchesAndTheSameFailure) {
   const Builder build = shop_with(Buyer::dawdling);
   const Trace messy = record(build, schedule("cacbcacca"));
-  const Trace tidied = tidy(build, messy);
+  const Trace tidied = tidy(executions_of(build), messy);
   EXPECT_EQ(tidied.failure, messy.failure);
   EXPECT_LE(tidied.steps.size(), messy.steps.size());
   std::string turns;
@@ -320,7 +322,7 @@ TEST(Summary, ShowsACrash) {
     });
     system.spawn("power", [=] { atomic({.operation = "fail"}, [&] { restart(server); }); });
   };
-  const Trace trace = tidy(crashing, record(crashing, schedule("aba")));
+  const Trace trace = tidy(executions_of(crashing), record(crashing, schedule("aba")));
   EXPECT_EQ(summary_of(trace), (Sentences{"server sets starts to 1", "power restarts server",
                                           "server sets starts to 2"}));
 }

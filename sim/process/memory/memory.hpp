@@ -10,13 +10,12 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/config/settings.hpp"
 #include "sim/process/memory/window.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::sim {
 
-class Processor;
+class RelaxedProcessor;
 
 enum class MemoryModel : std::uint8_t {
   sc,
@@ -27,6 +26,7 @@ enum class MemoryModel : std::uint8_t {
 inline constexpr std::string_view kMemorySettings = "memory";  // a group that every model has
 inline constexpr std::string_view kMemoryModel = "memory_model";
 inline constexpr std::string_view kWithoutBarrier = "without_barrier";
+inline constexpr std::string_view kNoBarrier = "none";
 
 // The most stores that a process holds back, and how many writes behind a load can be.
 inline constexpr std::size_t kStoreBufferSize = 4;
@@ -38,7 +38,7 @@ const std::vector<Barrier>& declared_barriers();
 // What the processes of one system share.
 class Memory : Pinned {
  public:
-  // Gives each of the system's processes a Processor.
+  // Gives each of the system's processes a RelaxedProcessor.
   Memory(System& system, MemoryModel model, std::string removed_barrier);
 
   // Keeps old values for these loads alone, which saves a search most of its states. Any other
@@ -56,7 +56,7 @@ class Memory : Pinned {
   [[nodiscard]] std::span<const ProcessId> late_readers(const CellBase& cell) const;
 
   // While a trace is being made, so that it can say whose store a load has missed.
-  std::vector<const Processor*> narrated;
+  std::vector<const RelaxedProcessor*> narrated;
 
  private:
   System& system_;
@@ -67,8 +67,5 @@ class Memory : Pinned {
   std::optional<std::set<LateLoad>> expected_;
   std::vector<std::vector<ProcessId>> late_readers_;  // by cell
 };
-
-// Applies the group of settings to a system whose processes all exist. `sc` changes no run.
-void apply_memory_model(System& system, const Settings& settings);
 
 }  // namespace walsim::sim

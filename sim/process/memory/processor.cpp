@@ -76,7 +76,7 @@ std::size_t pick(std::string_view question, std::size_t count) {
 
 }  // namespace
 
-Processor::Processor(Memory& memory)
+RelaxedProcessor::RelaxedProcessor(Memory& memory)
     : PrivateBase("store buffer"),
       memory_(memory),
       context_(*current),
@@ -85,16 +85,16 @@ Processor::Processor(Memory& memory)
   if (context_.host->narrates) memory_.narrated.push_back(this);
 }
 
-Processor::~Processor() {
+RelaxedProcessor::~RelaxedProcessor() {
   context_.processor = nullptr;
   std::erase(memory_.narrated, this);
 }
 
-Hash Processor::hash() const {
+Hash RelaxedProcessor::hash() const {
   return mix(0, std::tie(buffer_.stores(), first_load_, other_loads_));
 }
 
-void Processor::before(const Step& step) {
+void RelaxedProcessor::before(const Step& step) {
   if (!in_own_step_) {
     scope([&] {
       if (step.order == Order::full || step.ready) return synchronize();
@@ -108,7 +108,7 @@ void Processor::before(const Step& step) {
   written_.clear();
 }
 
-void Processor::barrier(const Barrier& site) {
+void RelaxedProcessor::barrier(const Barrier& site) {
   const bool orders_stores = site.fence != Fence::read && !buffer_.stores().empty();
   const bool orders_loads = site.fence != Fence::write && first_load_.has_value();
   report(BarrierReached{site, orders_stores || orders_loads});
@@ -123,12 +123,12 @@ void Processor::barrier(const Barrier& site) {
   }
 }
 
-void Processor::synchronize() {
+void RelaxedProcessor::synchronize() {
   close_window();
   drain(0);
 }
 
-void Processor::drain(std::size_t most) {
+void RelaxedProcessor::drain(std::size_t most) {
   scope([&] {
     while (!buffer_.stores().empty()) {
       at("drain");
@@ -142,7 +142,7 @@ void Processor::drain(std::size_t most) {
   });
 }
 
-void Processor::land(std::size_t position) {
+void RelaxedProcessor::land(std::size_t position) {
   own_step({.operation = "drain", .cell = buffer_.stores()[position].cell}, [&] {
     const HeldStore store = buffer_.take(position);
     was_written();
@@ -153,13 +153,13 @@ void Processor::land(std::size_t position) {
   });
 }
 
-void Processor::own_step(const Step& step, FunctionRef<void()> block) {
+void RelaxedProcessor::own_step(const Step& step, FunctionRef<void()> block) {
   in_own_step_ = true;
   atomic(step, block);
   in_own_step_ = false;
 }
 
-void Processor::store(HeldStore store) {
+void RelaxedProcessor::store(HeldStore store) {
   CellBase& cell = *store.cell;
   const std::vector<HeldStore>& held = buffer_.stores();
   if (buffer_.may_pass(cell, held.size()) && pick("is the store held back", 2) == 0) {
@@ -183,7 +183,7 @@ void Processor::store(HeldStore store) {
   });
 }
 
-std::optional<Code> Processor::load(CellBase& cell) {
+std::optional<Code> RelaxedProcessor::load(CellBase& cell) {
   const std::vector<const HeldStore*> own = buffer_.to(cell);
   const bool needs_memory = own.empty() || !own.front()->whole;
   const std::optional<Code> old = needs_memory ? choose_old_value(cell) : std::nullopt;
@@ -212,8 +212,8 @@ std::optional<Code> Processor::load(CellBase& cell) {
   return seen;
 }
 
-void Processor::note_missed_stores(const CellBase& cell) const {
-  for (const Processor* other : memory_.narrated) {
+void RelaxedProcessor::note_missed_stores(const CellBase& cell) const {
+  for (const RelaxedProcessor* other : memory_.narrated) {
     for (const HeldStore* store : other->buffer_.to(cell)) {
       if (store->text == cell.text()) continue;
       fetch(*store->cell);
@@ -225,11 +225,11 @@ void Processor::note_missed_stores(const CellBase& cell) const {
   }
 }
 
-bool Processor::keeps_old_values() const {
+bool RelaxedProcessor::keeps_old_values() const {
   return first_load_ && memory_.expects_any_after(context_.id, *first_load_);
 }
 
-void Processor::open_window(const CellBase& cell) {
+void RelaxedProcessor::open_window(const CellBase& cell) {
   // No cell may be touched before a process's first step.
   if (!has_stepped_) own_step({.operation = "start"}, [] {});
   first_load_ = {innermost_function(), id_of(cell)};
@@ -237,13 +237,13 @@ void Processor::open_window(const CellBase& cell) {
   backstage([&] { memory_.window(context_.id).set({first_load_}); });
 }
 
-void Processor::close_window() {
+void RelaxedProcessor::close_window() {
   if (keeps_old_values()) backstage([&] { memory_.window(context_.id).set({}); });
   first_load_.reset();
   other_loads_ = false;
 }
 
-std::optional<Code> Processor::choose_old_value(CellBase& cell) {
+std::optional<Code> RelaxedProcessor::choose_old_value(CellBase& cell) {
   if (!first_load_) return std::nullopt;
   // With nothing to pass, seeing an old value would be the same as having run earlier.
   const bool late = other_loads_ || first_load_->cell != cell.id();
@@ -268,7 +268,7 @@ std::optional<Code> Processor::choose_old_value(CellBase& cell) {
   return values[kept - 1].code;
 }
 
-void Processor::will_write(CellBase& cell) {
+void RelaxedProcessor::will_write(CellBase& cell) {
   if (context_.access != Access::step || std::ranges::count(written_, &cell) != 0) return;
   written_.push_back(&cell);
   backstage([&] {

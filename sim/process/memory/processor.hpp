@@ -1,4 +1,4 @@
-// What stands between one process and memory under `tso` and `weak`. It lives on the process's
+// A Processor under `tso` and `weak`. It lives on the process's
 // stack, so a crash drops its stores. Each store that it has held back reaches memory in a step of
 // the process's own, and before any step that can wait, so no system is at rest with one held.
 #pragma once
@@ -13,20 +13,17 @@
 
 namespace walsim::sim {
 
-class Processor final : PrivateBase {
+class RelaxedProcessor final : public Processor, PrivateBase {
  public:
-  explicit Processor(Memory& memory);
-  ~Processor();
+  explicit RelaxedProcessor(Memory& memory);
+  ~RelaxedProcessor() override;
 
-  // Called between steps. These may take steps themselves.
-  void before(const Step& step);
-  void barrier(const Barrier& site);
+  void before(const Step& step) override;
+  void barrier(const Barrier& site) override;
+  std::optional<Code> load(CellBase& cell) override;
+  void store(HeldStore store) override;
+  void will_write(CellBase& cell) override;
   void synchronize();
-
-  // Called inside a step. A load gets the value to see in place of memory's, if any.
-  std::optional<Code> load(CellBase& cell);
-  void store(HeldStore store);
-  void will_write(CellBase& cell);
 
   [[nodiscard]] std::string text() const override { return to_string(buffer_); }
   [[nodiscard]] Hash hash() const override;

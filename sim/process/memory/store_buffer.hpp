@@ -1,24 +1,12 @@
 // The stores that a process has made, and that no other process can see yet.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "sim/process/cell.hpp"
+#include "sim/process/process.hpp"
 
 namespace walsim::sim {
-
-struct HeldStore {
-  CellBase* cell = nullptr;
-  Hash change = 0;
-  bool whole = true;  // or else to a part of the value
-  std::function<void()> apply{};
-  std::string text{};   // of the value, while a trace is being made
-  bool fenced = false;  // a write barrier follows it
-
-  [[nodiscard]] auto fields() const { return std::tuple(cell->id(), change, whole, fenced); }
-};
 
 class StoreBuffer {
  public:

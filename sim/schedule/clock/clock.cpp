@@ -10,13 +10,16 @@ constexpr int kMostStepsInTurn = 4096;
 
 }  // namespace
 
-Clock::Clock(System& system, const SchedulerCosts& costs, Jitter jitter)
-    : Execution(system), costs_(costs), jitter_(jitter), tasks_(system.processes().size()) {}
+Clock::Clock(Subject& subject, const SchedulerCosts& costs, Jitter jitter)
+    : subject_(subject), costs_(costs), jitter_(jitter) {
+  subject.clock = &now_;
+}
 
 bool Clock::run(FunctionRef<bool()> stop) {
   if (turns_made_ == 0) {
-    start();
-    for (const ProcessId id : system().processes()) schedule(id, now_);
+    subject_.start();
+    tasks_.resize(subject_.processes().size());
+    for (const ProcessId id : subject_.processes()) schedule(id, now_);
   }
   while (!stop()) {
     if (turns_.empty() && deadlines_.empty()) return false;
@@ -85,7 +88,7 @@ void Clock::run_on_core(ProcessId id) {
       leave_core(id);
       return wake_at(id, std::max(now_, *until));
     }
-    if (readiness(id) != Readiness::ready) return fall_asleep(id);
+    if (subject_.readiness(id) != Readiness::ready) return fall_asleep(id);
     const bool others_wait = task.cores != nullptr && !task.cores->queue.empty();
     if (others_wait && now_ - task.on_core_since >= costs_.time_slice) {
       leave_core(id);
@@ -105,36 +108,39 @@ void Clock::take_step(ProcessId id) {
   Task& task = tasks_[index(id)];
   if (task.deadline) deadlines_.erase({*std::exchange(task.deadline, {}), id});
   stepping_ = &task;
-  step(id);
+  subject_.step(id);
+  if (subject_.processes().size() > tasks_.size()) tasks_.resize(subject_.processes().size());
   if (std::deque<ProcessId>* line = std::exchange(task.line, nullptr)) {
     line->pop_front();
-    if (!line->empty()) woken().push_back(line->front());
+    if (!line->empty()) subject_.woken().push_back(line->front());
   }
 }
 
-// Of those in a line, only the first listens for a change.
+// Of those in a line, only the first listens for a change, and it must then try again, as at a
+// mutex. Any other wait ends for all sleepers at the instant when its condition comes true.
 void Clock::fall_asleep(ProcessId id) {
   leave_core(id);
-  const Step* wait = process(id).next();
-  if (wait == nullptr) return;
+  const std::optional<Pending> wait = subject_.pending(id);
+  if (!wait) return;
   Task& task = tasks_[index(id)];
-  if (wait->timer != nullptr) {
-    task.deadline = now_ + wait->timer->duration;
+  if (wait->timeout) {
+    task.deadline = now_ + *wait->timeout;
     deadlines_.emplace(*task.deadline, id);
-  } else if (task.line == nullptr && waits_in_line(*wait)) {
-    task.line = &lines_[wait->cell];
+  } else if (task.line == nullptr && wait->waits_in_line) {
+    task.line = &lines_[wait->target];
     task.line->push_back(id);
   }
-  if (task.line == nullptr || task.line->front() == id) park(id);
+  if (task.line == nullptr || task.line->front() == id) subject_.park(id);
 }
 
 void Clock::wake_sleepers(Task& waker) {
   // The steps taken here can add to the list.
-  for (std::size_t next = 0; next < woken().size(); ++next) {  // NOLINT(modernize-loop-convert)
-    const ProcessId id = woken()[next];
+  for (std::size_t next = 0; next < subject_.woken().size();
+       ++next) {  // NOLINT(modernize-loop-convert)
+    const ProcessId id = subject_.woken()[next];
     const Task& sleeper = tasks_[index(id)];
-    if (readiness(id) != Readiness::ready) {
-      park(id);
+    if (subject_.readiness(id) != Readiness::ready) {
+      subject_.park(id);
       continue;
     }
     if (sleeper.line == nullptr) take_step(id);
@@ -142,7 +148,7 @@ void Clock::wake_sleepers(Task& waker) {
     if (is_paid_for) waker.owed += costs_.wake;
     wake_at(id, is_paid_for ? now_ + waker.owed : now_);
   }
-  woken().clear();
+  subject_.woken().clear();
 }
 
 void Clock::wake_at(ProcessId id, Duration time) {

@@ -1,4 +1,4 @@
-// Direct execution under a virtual clock: processes need a core to run, and steps take time.
+// A subject under a virtual clock: processes need a core to run, and steps take time.
 #pragma once
 
 #include <deque>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/process/execution.hpp"
+#include "sim/run/subject.hpp"
 #include "sim/schedule/clock/jitter.hpp"
 
 namespace walsim::sim {
@@ -26,14 +26,18 @@ struct SchedulerCosts {
   Duration time_slice = Duration::max();
 };
 
-// A step takes effect at one instant, and its process pays for it afterwards. A subclass or a
+// A step takes effect at one instant, and its process pays for it afterwards. An observer or a
 // monitor names the price, through charge() and stall_until().
-class Clock : public Execution {
+class Clock : Pinned {
  public:
-  Clock(System& system, const SchedulerCosts& costs, Jitter jitter);
+  Clock(Subject& subject, const SchedulerCosts& costs, Jitter jitter);
+  ~Clock() { subject_.clock = nullptr; }
 
   // A process that is given no cores is part of the hardware, as a wire is: it pays for nothing.
-  void place(ProcessId id, Cores& cores) { tasks_[index(id)].cores = &cores; }
+  void place(ProcessId id, Cores& cores) {
+    if (index(id) >= tasks_.size()) tasks_.resize(index(id) + 1);
+    tasks_[index(id)].cores = &cores;
+  }
 
   // Runs until `stop()`, which is asked between steps. False if nothing can ever happen again.
   bool run(FunctionRef<bool()> stop);
@@ -44,14 +48,8 @@ class Clock : public Execution {
   // After that, its process gives the core up until `time`.
   void stall_until(Duration time) { stepping_->stalled_until = time; }
 
-  [[nodiscard]] std::optional<Duration> now() const final { return now_; }
   [[nodiscard]] Duration elapsed() const { return now_; }
   [[nodiscard]] std::uint64_t context_switches() const { return context_switches_; }
-
- protected:
-  // Whether those who sleep at this step are woken one at a time, and must then try again, as at a
-  // mutex. Any other wait ends for all sleepers at the instant when its condition comes true.
-  [[nodiscard]] virtual bool waits_in_line(const Step& /*step*/) const { return false; }
 
  private:
   struct Task {
@@ -86,15 +84,16 @@ class Clock : public Execution {
   void wake_sleepers(Task& waker);
   void wake_at(ProcessId id, Duration time);
 
+  Subject& subject_;
   SchedulerCosts costs_;
   Jitter jitter_;
   Duration now_{};
-  std::vector<Task> tasks_;
+  std::deque<Task> tasks_;
   Task* stepping_ = nullptr;
   std::priority_queue<Turn> turns_;
   std::uint64_t turns_made_ = 0;
   std::set<std::pair<Duration, ProcessId>> deadlines_;
-  std::unordered_map<const CellBase*, std::deque<ProcessId>> lines_;
+  std::unordered_map<std::optional<std::size_t>, std::deque<ProcessId>> lines_;  // by target
   std::uint64_t context_switches_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// How long storage takes. What the files hold is the business of sim/fs.
+// How long storage takes. What the files hold is the business of sim/process/fs.
 #pragma once
 
 #include <map>

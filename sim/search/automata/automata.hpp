@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/search/automata/plain_memory.hpp"
 #include "sim/search/automata/solo_run.hpp"
-#include "sim/search/proof/plain_memory.hpp"
 
 namespace walsim::sim {
 

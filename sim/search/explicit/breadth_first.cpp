@@ -5,7 +5,7 @@
 #include <cstring>
 #include <tuple>
 
-#include "sim/search/packing.hpp"
+#include "sim/search/base/packing.hpp"
 
 namespace walsim::sim {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "sim/search/explicit/finding.hpp"
 #include "sim/search/explicit/fingerprint_set.hpp"
 #include "sim/search/explicit/state_space.hpp"
-#include "sim/search/finding.hpp"
 
 namespace walsim::sim {
 

@@ -7,7 +7,7 @@
 
 #include "sim/base/hash.hpp"
 #include "sim/base/threads.hpp"
-#include "sim/search/huge_array.hpp"
+#include "sim/search/base/huge_array.hpp"
 
 namespace walsim::sim {
 

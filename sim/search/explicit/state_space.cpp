@@ -1,8 +1,8 @@
 #include "sim/search/explicit/state_space.hpp"
 
 #include <algorithm>
-#include <deque>
-#include <unordered_map>
+
+#include "sim/search/explicit/traversal.hpp"
 
 namespace walsim::sim {
 
@@ -140,25 +140,22 @@ std::optional<Fault> StateSpace::failure(StateView state, const Successors& succ
 bool StateSpace::can_go_on(StateView state, ProcessId id) {
   StateSpace unbounded(automata_, budget_);
   std::unordered_set<Hash>& released = released_later_[index(id)];
-  std::deque<State> queue{State(state.begin(), state.begin() + std::ssize(unbounded.initial()))};
-  const Hash first = fingerprint(queue.front());
-  std::unordered_map<Hash, Hash> parents{{first, first}};
+  State start(state.begin(), state.begin() + std::ssize(unbounded.initial()));
+  if (released.contains(fingerprint(start))) return true;
   const auto releases = [&](const Edge* step) {
     return step->process == id || step->violation ||
            std::count(step->restarts.begin(), step->restarts.end(), id) != 0;
   };
-  for (Successors next; !queue.empty(); queue.pop_front()) {
-    budget_.tick();
-    Hash here = fingerprint(queue.front());
-    unbounded.expand(queue.front(), next);
-    if (released.contains(here) || std::any_of(next.steps.begin(), next.steps.end(), releases)) {
-      for (released.insert(first); here != first; here = parents[here]) released.insert(here);
+  Traversal walk(unbounded, budget_, start, Traversal::Paths::kept);
+  for (; walk.next(); walk.reach_all()) {
+    if (released.contains(fingerprint(walk.state())) ||
+        std::ranges::any_of(walk.successors().steps, releases)) {
+      released.insert(fingerprint(start));
+      for (const Edge* step : walk.path()) {
+        unbounded.apply(start, {}, *step);
+        released.insert(fingerprint(start));
+      }
       return true;
-    }
-    for (const Edge* step : next.steps) {
-      State after = queue.front();
-      unbounded.apply(after, next, *step);
-      if (parents.emplace(fingerprint(after), here).second) queue.push_back(std::move(after));
     }
   }
   return false;

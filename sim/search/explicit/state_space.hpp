@@ -8,7 +8,7 @@
 
 #include "sim/base/random.hpp"
 #include "sim/search/automata/automata.hpp"
-#include "sim/search/budget.hpp"
+#include "sim/search/base/budget.hpp"
 
 namespace walsim::sim {
 
@@ -72,7 +72,7 @@ class StateSpace : Pinned {
   // Takes `step`, which must be among the successors `from` of `state`.
   void apply(State& state, const Successors& from, const Edge& step) const;
 
-  // Takes the step that `move` names, as Execution::step() would. Null if there is none.
+  // Takes the step that `move` names, as Subject::step() would. Null if there is none.
   const Edge* take(State& state, const Move& move);
 
   // Whether failure() needs asking. For any thread.
@@ -100,6 +100,20 @@ class StateSpace : Pinned {
   std::size_t width_;
   bool forbids_deadlock_;
   std::vector<std::unordered_set<Hash>> released_later_;  // by process: where it is not stuck
+};
+
+// Stands in for a Subject in follow_schedule(), and runs no process's code twice.
+struct AutomataRun {
+  void step(const Move& move) {
+    if (const Edge* edge = space.take(state, move)) path.push_back(edge);
+  }
+  [[nodiscard]] const Violation* violation() const {
+    return path.empty() || !path.back()->violation ? nullptr : &*path.back()->violation;
+  }
+
+  StateSpace& space;
+  State state;
+  Path path{};
 };
 
 Schedule schedule_of(const Path& path);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/search/search.hpp"
+#include "sim/search/base/options.hpp"
 
 namespace walsim::sim {
 

@@ -1,10 +1,8 @@
 #include "sim/search/explore/state_list.hpp"
 
-#include <deque>
 #include <map>
-#include <unordered_map>
 
-#include "sim/search/explicit/state_space.hpp"
+#include "sim/search/explicit/traversal.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -15,48 +13,41 @@ class StateLister {
       : budget_(options), automata_(build), space_(automata_, budget_, options.max_preemptions) {}
 
   StateList run(std::size_t most_states) {
-    number(space_.initial());
-    for (std::size_t next = 0; next < states_.size();) {  // which grows
-      if (states_.size() > most_states) {
+    list_.states.emplace_back();
+    for (Traversal walk(space_, budget_, space_.initial()); walk.next();) {
+      if (places_.size() > most_states) {
         throw OutOfBudget("there are more than " + std::to_string(most_states) + " states");
       }
       budget_.check();
-      const auto& [state, place] = states_[next++];
-      expand(state, place);
-    }
-    for (const auto& [state, place] : states_) {
-      budget_.check();
-      list_.states[place].changes = changes_in(state);
+      visit(walk, places_[walk.here()]);
     }
     return std::move(list_);
   }
 
  private:
-  void expand(const State& state, std::size_t from) {
-    Successors successors;
-    space_.expand(state, successors);
-    if (const auto fault = space_.failure_at_rest(state, successors)) {
+  void visit(Traversal& walk, std::size_t from) {
+    list_.states[from].changes = changes_in(walk.state());
+    if (const auto fault = space_.failure_at_rest(walk.state(), walk.successors())) {
       list_.states[from].violated = fault->property;
       return;
     }
-    for (const Edge* step : successors.steps) {
-      State after = state;
-      space_.apply(after, successors, *step);
-      const std::size_t to = step->violation ? failure(step->violation->property) : number(after);
-      list_.transitions.push_back({from, to, text_of(*step), step->how == Readiness::timeout});
+    for (std::size_t i = 0; i < walk.successors().steps.size(); ++i) {
+      const Edge& step = *walk.successors().steps[i];
+      const std::size_t to =
+          step.violation ? failure(step.violation->property) : place_of(walk.reach(i));
+      list_.transitions.push_back({from, to, text_of(step), step.how == Readiness::timeout});
     }
   }
 
-  std::size_t number(const State& state) {
-    const auto [found, is_new] = numbers_.try_emplace(fingerprint(state), list_.states.size());
-    if (is_new) {
-      states_.emplace_back(state, found->second);
+  std::size_t place_of(Traversal::Number state) {
+    if (state == places_.size()) {
+      places_.push_back(list_.states.size());
       list_.states.emplace_back();
     }
-    return found->second;
+    return places_[state];
   }
 
-  [[nodiscard]] std::vector<std::string> changes_in(const State& state) const {
+  [[nodiscard]] std::vector<std::string> changes_in(StateView state) const {
     std::vector<std::string> changes;
     for (std::uint32_t cell = 0; cell < automata_.cell_count(); ++cell) {
       if (state[cell] == 0) continue;
@@ -89,8 +80,7 @@ class StateLister {
   Automata automata_;
   StateSpace space_;
   StateList list_;
-  std::deque<std::pair<State, std::size_t>> states_;  // with their places in the list
-  std::unordered_map<Hash, std::size_t> numbers_;
+  std::vector<std::size_t> places_{0};  // in the list, by the traversal's number
   std::map<std::string, std::size_t> failures_;
   std::map<std::pair<ProcessId, NodeId>, std::string> actions_;
 };

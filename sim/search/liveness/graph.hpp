@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/base/function_ref.hpp"
-#include "sim/search/budget.hpp"
+#include "sim/search/base/budget.hpp"
 
 namespace walsim::sim {
 

@@ -9,9 +9,10 @@
 #include "sim/base/errors.hpp"
 #include "sim/base/text.hpp"
 #include "sim/process/execution.hpp"
-#include "sim/run/judge.hpp"
-#include "sim/search/liveness/direct.hpp"
+#include "sim/process/judge.hpp"
+#include "sim/run/follow.hpp"
 #include "sim/search/liveness/state_graph.hpp"
+#include "sim/search/liveness/worst_case.hpp"
 #include "sim/search/proof/merges.hpp"
 
 namespace walsim::sim {
@@ -44,9 +45,9 @@ std::vector<const Cell<Tickets>*> cells_of(const Liveness& liveness) {
 }
 
 State state_after(StateSpace& space, const Schedule& prefix) {
-  State state = space.initial();
-  for (const Move& move : prefix) space.take(state, move);
-  return state;
+  AutomataRun run{space, space.initial()};
+  follow_schedule(run, prefix);
+  return run.state;
 }
 
 class Analysis {
@@ -179,7 +180,7 @@ class Analysis {
     Witness witness{schedule_along(walk)};
     if (!lasso.loop.empty()) witness.loop_start = prefix_.size() + lasso.prefix.size();
     const Overtime overtime;
-    result.violation = confirm_witness(build_, witness);
+    result.violation = confirm_witness(Execution(build_), witness);
     if (!result.violation) {
       throw ModelError(property + " is violated on the automata, but not by the real processes");
     }
@@ -205,7 +206,7 @@ void prefer_earlier_breach(const Builder& build, SearchResult& result) {
   Witness witness{result.schedule};
   const Overtime overtime;
   std::optional<Violation> first;
-  why_cut_short([&] { first = confirm_witness(build, witness); });
+  why_cut_short([&] { first = confirm_witness(Execution(build), witness); });
   if (!first || first->property == result.violation->property) return;
   result.violation = first;
   result.schedule = std::move(witness.schedule);
@@ -214,16 +215,13 @@ void prefer_earlier_breach(const Builder& build, SearchResult& result) {
 
 // The steps that a ticket has already cost would be missing from its bound.
 void refuse_start_within_bound(const Builder& build, const Schedule& prefix) {
-  System system;
-  build(system);
-  Execution run(system);
-  run.start();
-  for (const Move& move : prefix) run.step(move);
+  Execution run(build);
+  follow_witness(run, {prefix});
   for (const Debt& debt : run.judge()->debts()) {
     if (debt.obligation->deadline != Deadline::bounded || debt.steps == 0) continue;
     throw InputError(fmt::format(
         "{} cannot be searched from here: {} has yet to {}, and the steps so far would not count",
-        debt.obligation->property, system.name(debt.obligation->debtor),
+        debt.obligation->property, run.name(debt.obligation->debtor),
         debt.obligation->deed(debt.ticket)));
   }
 }

@@ -1,7 +1,7 @@
 // Liveness and bounds, over every interleaving.
 #pragma once
 
-#include "sim/search/search.hpp"
+#include "sim/search/base/options.hpp"
 
 namespace walsim::sim {
 

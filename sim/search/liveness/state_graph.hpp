@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/run/obligation.hpp"
+#include "sim/process/obligation.hpp"
 #include "sim/search/explicit/state_space.hpp"
 #include "sim/search/liveness/graph.hpp"
 
@@ -33,21 +33,15 @@ class StateGraph : Pinned {
   [[nodiscard]] Schedule schedule_along(const Walk& walk) const;
 
  private:
-  class Numbering;
-
-  void expand(std::span<const Code> batch, Numbering& numbering, std::vector<Code>& next_level);
   void note_situation(StateView state);
 
   StateSpace& space_;
-  Budget& budget_;
   State start_;
   std::vector<const Cell<Tickets>*> watched_;
   Graph graph_;
   std::vector<Situation> situation_of_;
   std::vector<std::vector<Tickets>> situations_;
   std::unordered_map<Hash, Situation> situations_by_hash_;
-  std::vector<Successors> successors_;  // of the batch in hand
-  std::vector<Hash> prints_;            // of the states that those lead to
 };
 
 }  // namespace walsim::sim

@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "sim/search/automata/plain_memory.hpp"
 #include "sim/search/automata/solo_run.hpp"
 #include "sim/search/proof/lookalikes.hpp"
-#include "sim/search/proof/plain_memory.hpp"
 #include "sim/search/proof/process_heap.hpp"
 
 namespace walsim::sim {

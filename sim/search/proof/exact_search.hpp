@@ -5,7 +5,7 @@
 #include <string>
 
 #include "sim/search/automata/automata.hpp"
-#include "sim/search/budget.hpp"
+#include "sim/search/base/budget.hpp"
 #include "sim/search/proof/lookalikes.hpp"
 
 namespace walsim::sim {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/search/automata/automata.hpp"
-#include "sim/search/budget.hpp"
+#include "sim/search/base/budget.hpp"
 
 namespace walsim::sim {
 

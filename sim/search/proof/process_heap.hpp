@@ -8,7 +8,7 @@
 
 #include "sim/base/hooks.hpp"
 #include "sim/base/untied.hpp"
-#include "sim/search/huge_array.hpp"
+#include "sim/search/base/huge_array.hpp"
 
 namespace walsim::sim {
 

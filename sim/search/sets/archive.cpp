@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/search/packing.hpp"
+#include "sim/search/base/packing.hpp"
 
 namespace walsim::sim {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "sim/base/function_ref.hpp"
-#include "sim/search/budget.hpp"
-#include "sim/search/huge_array.hpp"
+#include "sim/search/base/budget.hpp"
+#include "sim/search/base/huge_array.hpp"
 
 namespace walsim::sim {
 

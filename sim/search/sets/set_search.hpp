@@ -5,7 +5,7 @@
 #include <queue>
 #include <vector>
 
-#include "sim/search/finding.hpp"
+#include "sim/search/explicit/finding.hpp"
 #include "sim/search/sets/archive.hpp"
 #include "sim/search/sets/exchange.hpp"
 #include "sim/search/sets/images.hpp"

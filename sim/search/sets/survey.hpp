@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "sim/search/finding.hpp"
+#include "sim/search/explicit/finding.hpp"
 #include "sim/search/sets/visit_order.hpp"
 
 namespace walsim::sim {

@@ -1,6 +1,6 @@
 #include "sim/search/sets/vectors.hpp"
 
-#include "sim/search/packing.hpp"
+#include "sim/search/base/packing.hpp"
 
 namespace walsim::sim {
 namespace {

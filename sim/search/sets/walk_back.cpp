@@ -1,8 +1,8 @@
 // From a failing state back through the journal of the search by sets, to a run that reaches it.
 #include <algorithm>
 #include <stdexcept>
-#include <unordered_set>
 
+#include "sim/search/explicit/traversal.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::sim {
@@ -11,29 +11,11 @@ namespace {
 // Appends steps of one process alone that lead from `from` to `to`, if there are any.
 bool connect(StateSpace& space, Budget& budget, ProcessId id, const State& from, const State& to,
              Path& path) {
-  struct Reached {
-    State state;
-    std::size_t parent;
-    const Edge* step;
-  };
-  std::deque<Reached> reached{{from, 0, nullptr}};
-  std::unordered_set<Hash> seen{fingerprint(from)};
-  Successors next;
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    if (reached[i].state == to) {
-      const auto end = std::ssize(path);
-      for (; i != 0; i = reached[i].parent) path.push_back(reached[i].step);
-      std::reverse(path.begin() + end, path.end());
-      return true;
-    }
-    budget.tick();
-    space.expand(reached[i].state, next);
-    for (const Edge* step : next.steps) {
-      if (step->process != id || step->violation) continue;
-      State after = reached[i].state;
-      space.apply(after, next, *step);
-      if (seen.insert(fingerprint(after)).second) reached.push_back({std::move(after), i, step});
-    }
+  for (Traversal walk(space, budget, from, Traversal::Paths::kept); walk.next();
+       walk.reach_all(id)) {
+    if (!std::ranges::equal(walk.state(), to)) continue;
+    std::ranges::copy(walk.path(), std::back_inserter(path));
+    return true;
   }
   return false;
 }
