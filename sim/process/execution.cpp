@@ -55,7 +55,9 @@ std::uint64_t Execution::site(ProcessId id) const {
   const Step* next = process(id).next();
   if (next == nullptr) return 0;
   const std::uint64_t cell = next->cell != nullptr ? next->cell->id() + 1 : 0;
-  return cell << 8U | next->operation.size();
+  const auto work = static_cast<std::uint64_t>(next->work);
+  const auto order = static_cast<std::uint64_t>(next->order);
+  return cell << 8U | work << 4U | order << 2U | (next->ready ? 2U : 1U);
 }
 
 TraceStep Execution::describe(ProcessId id) {
