@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "model/replication/wakeup.hpp"
 #include "model/server/elog.hpp"
@@ -16,42 +15,6 @@ namespace {
 
 constexpr std::chrono::minutes kLongestStall{10};
 constexpr std::uint64_t kTurnsBetweenPolls = 4096;
-
-enum class StepKind : std::uint8_t { access, spinlock, atomic, call, send, fsync, zero_fill, redo };
-
-// The most frequent first. Any other operation is a plain access to memory.
-constexpr std::array<std::pair<std::string_view, StepKind>, 23> kStepKinds{{
-    {"load", StepKind::access},
-    {"store", StepKind::access},
-    {"spinlock", StepKind::spinlock},
-    {"wait", StepKind::access},
-    {"release", StepKind::atomic},
-    {"acquire", StepKind::atomic},
-    {"try to acquire", StepKind::atomic},
-    {"update", StepKind::atomic},
-    {"load with barrier", StepKind::atomic},
-    {"epoll_wait", StepKind::call},
-    {"kill", StepKind::call},
-    {"send", StepKind::send},
-    {"recv", StepKind::call},
-    {"redo", StepKind::redo},
-    {"pread", StepKind::call},
-    {"pwrite", StepKind::call},
-    {"fsync", StepKind::fsync},
-    {"open", StepKind::call},
-    {"stat", StepKind::call},
-    {"create", StepKind::call},
-    {"rename", StepKind::call},
-    {"unlink", StepKind::call},
-    {"zero-fill a temporary file", StepKind::zero_fill},
-}};
-
-StepKind kind_of(std::string_view operation) {
-  for (const auto& [name, kind] : kStepKinds) {
-    if (name == operation) return kind;
-  }
-  return StepKind::access;
-}
 
 // Each use of chance has numbers of its own, so that a variant changes only what it must.
 sim::Jitter jitter_for(const Trial& trial, std::string_view use) {
@@ -108,7 +71,7 @@ void Machine::house(const Server& server, Hardware& hardware, bool is_primary) {
   }
 }
 
-// What depends on a size is priced by the event that tells the size.
+// What a step's kind of work does not tell, such as a size, is priced by an event.
 void Machine::price_events() {
   sim::System& model = run_.system();
   model.on<CpuSpent>([this](const CpuSpent& event) { charge(event.time); });
@@ -125,6 +88,7 @@ void Machine::price_events() {
     if (&event.backend.proc == event.backend.server.startupProc) return;
     charge(costs.decode_record + share_of(costs.decode_per_page, event.record.xl_tot_len));
   });
+  model.on<StandbyReplayed>([this](const StandbyReplayed&) { charge(costs.replay_record); });
   model.on<WalSent>([this](const WalSent& event) {
     if (event.bytes != nullptr) charge_copy(event.bytes->end() - event.bytes->start());
   });
@@ -142,28 +106,26 @@ void Machine::price_step(sim::ProcessId id) {
   resident_ = &residents_[index(id)];
   target_ = step.cell;
   if (resident_->hardware == nullptr) return;
-  switch (kind_of(step.operation)) {
-    case StepKind::access:
+  switch (step.work) {
+    case sim::Work::access:
       return charge(costs.memory_access);
-    case StepKind::spinlock:
+    case sim::Work::spinlock:
       ++spinlocks_;
       if (any_frame(*resident_->context, [](const auto& each) { return &each == &WalSndWakeup; })) {
         ++resident_->wakeup_spinlocks;
       }
       return charge(costs.atomic_operation);
-    case StepKind::atomic:
+    case sim::Work::atomic:
+    case sim::Work::lock:
       return charge(costs.atomic_operation);
-    case StepKind::call:
+    case sim::Work::system_call:
       return charge(costs.system_call);
-    case StepKind::send:
+    case sim::Work::send:
       return charge(costs.socket_send);
-    case StepKind::fsync:
+    case sim::Work::fsync:
       return sync_file();
-    case StepKind::zero_fill:
-      return wait_for_disk(resident_->hardware->disk.write(
-          elapsed(), geometry_.wal_segment_size / XLOG_BLCKSZ, true));
-    case StepKind::redo:
-      return charge(costs.replay_record);
+    case sim::Work::none:
+      return;
   }
 }
 
