@@ -1,5 +1,7 @@
 #include "sim/fuzz/counterexample.hpp"
 
+#include "sim/base/limits.hpp"
+#include "sim/base/random.hpp"
 #include "sim/fuzz/loops.hpp"
 #include "sim/process/execution.hpp"
 #include "sim/schedule/random_run.hpp"

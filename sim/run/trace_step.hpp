@@ -22,7 +22,7 @@ struct Effect {
   enum class Kind : std::uint8_t { read, write, private_read, private_write, note, restart, fail };
 
   Kind kind{};
-  std::string name;        // of the cell, variable, kind of note, process or property
+  std::string name;        // of the variable, kind of note, process or property
   std::string value{};     // what was read or written, or the note's sentence
   std::string was{};       // what a write replaced; equal to `value` only if nothing changed
   std::string function{};  // the innermost named call, for notes, private writes and failures
@@ -46,7 +46,7 @@ struct Timeout {
 struct TraceStep {
   std::string process;
   std::string operation;
-  std::string target{};              // the name of its main cell, if it has one
+  std::string target{};              // the name of what it mainly touches, if anything
   std::vector<std::string> stack{};  // outermost first
   std::optional<Timeout> timeout{};  // set if a timer ended the wait
   std::vector<Choice> choices{};
