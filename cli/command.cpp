@@ -43,12 +43,6 @@ std::optional<std::int64_t> Arguments::number(const Option& option,
   return std::get<std::int64_t>(parsed(option, type, *value(option)));
 }
 
-std::optional<std::string> Arguments::choice(const Option& option,
-                                             std::vector<std::string> choices) const {
-  if (!has(option)) return std::nullopt;
-  return std::get<std::string>(parsed(option, sim::one_of(std::move(choices)), *value(option)));
-}
-
 std::string Command::synopsis() const {
   std::string text = name;
   for (const Operand& operand : operands) {

@@ -53,11 +53,9 @@ struct Arguments {
   [[nodiscard]] std::optional<std::string> value(const Option& option) const;
   [[nodiscard]] std::optional<std::int64_t> number(const Option& option) const;  // of a number_in
 
-  // For limits that the option does not declare. These throw an InputError that names it.
+  // For limits that the option does not declare. Throws an InputError that names it.
   [[nodiscard]] std::optional<std::int64_t> number(const Option& option,
                                                    const sim::SettingType& type) const;
-  [[nodiscard]] std::optional<std::string> choice(const Option& option,
-                                                  std::vector<std::string> choices) const;
 
   std::vector<std::string> operands;
   std::map<std::string_view, std::vector<std::string>> options;

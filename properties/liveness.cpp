@@ -4,7 +4,7 @@
 
 #include "properties/on_server.hpp"
 #include "properties/topic.hpp"
-#include "sim/run/obligation.hpp"
+#include "sim/process/obligation.hpp"
 
 namespace walsim::properties {
 namespace {

@@ -3,10 +3,10 @@
 #include "cli/input/bug.hpp"
 #include "cli/input/built_in.hpp"
 #include "cli/options.hpp"
-#include "cli/output/report_text.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/run/checker.hpp"
+#include "cli/run/report_text.hpp"
 #include "cli/run/violation.hpp"
 
 namespace walsim::cli {

@@ -9,6 +9,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/run/checker.hpp"
+#include "cli/run/violation.hpp"
 #include "real/wakeup/gap.hpp"
 
 namespace walsim::cli {
@@ -64,7 +65,7 @@ ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments) {
   Report report = check(bug.scenario_with(bug.faulty, bug.property), search_options({}), bug.id);
   sim::check_limits();
   if (report.failure() == nullptr) throw sim::ModelError("it does not show " + bug.id);
-  report.save_trace(files, bug.id);
+  save_any_trace(report, files, bug.id);
   const real::HoldPoints points = real::hold_points(*report.trace);
   if (!json) {
     print(fmt::format("{}\n{}\n{}\n", styled(Style::bold, bug.id), wrap("  ", bug.summary),

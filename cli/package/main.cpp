@@ -12,7 +12,7 @@
 #include "model/patches/read_paths.hpp"
 #include "model/systems/primary.hpp"
 #include "sim/config/experiment.hpp"
-#include "sim/search/proof/ledger.hpp"
+#include "sim/search/automata/ledger.hpp"
 
 namespace walsim::cli {
 namespace {

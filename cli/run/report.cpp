@@ -5,7 +5,6 @@
 
 #include "cli/output/figures.hpp"
 #include "cli/program.hpp"
-#include "sim/trace/trace_file.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -35,11 +34,6 @@ ExitCode exit_code(Verdict verdict) { return kMeanings.at(static_cast<std::size_
 
 const sim::Failure* Report::failure() const {
   return verdict == Verdict::violated ? &*trace->failure : nullptr;
-}
-
-void Report::save_trace(OutputFiles& files, std::string_view name) {
-  if (failure() == nullptr) return;
-  trace_path = files.try_save(name, ".trace.json", sim::write_trace(*trace));
 }
 
 void Report::note_merges(const sim::SearchResult& result) {

@@ -27,10 +27,6 @@ struct Report {
   // The violation, if that is the verdict.
   [[nodiscard]] const sim::Failure* failure() const;
 
-  // Saves the trace of a violation, in a file named after `name` unless --out says otherwise.
-  // If no place can be written, it warns and leaves `trace_path` empty.
-  void save_trace(OutputFiles& files, std::string_view name);
-
   // Says whether a search proved its merges, and adds to the bounds why not.
   void note_merges(const sim::SearchResult& result);
 

@@ -8,9 +8,9 @@
 #include "cli/input/place.hpp"
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
-#include "cli/output/report_text.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/run/report_text.hpp"
 
 namespace walsim::cli {
 namespace {

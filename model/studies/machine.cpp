@@ -3,49 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 namespace walsim::model {
 namespace {
 
 constexpr std::chrono::minutes kLongestStall{10};
 constexpr std::uint64_t kTurnsBetweenPolls = 4096;
-
-enum class StepKind : std::uint8_t { access, spinlock, atomic, call, send, fsync, zero_fill, redo };
-
-// The most frequent first. Any other operation is a plain access to memory.
-constexpr std::array<std::pair<std::string_view, StepKind>, 23> kStepKinds{{
-    {"load", StepKind::access},
-    {"store", StepKind::access},
-    {"spinlock", StepKind::spinlock},
-    {"wait", StepKind::access},
-    {"release", StepKind::atomic},
-    {"acquire", StepKind::atomic},
-    {"try to acquire", StepKind::atomic},
-    {"update", StepKind::atomic},
-    {"load with barrier", StepKind::atomic},
-    {"epoll_wait", StepKind::call},
-    {"kill", StepKind::call},
-    {"send", StepKind::send},
-    {"recv", StepKind::call},
-    {"redo", StepKind::redo},
-    {"pread", StepKind::call},
-    {"pwrite", StepKind::call},
-    {"fsync", StepKind::fsync},
-    {"open", StepKind::call},
-    {"stat", StepKind::call},
-    {"create", StepKind::call},
-    {"rename", StepKind::call},
-    {"unlink", StepKind::call},
-    {"zero-fill a temporary file", StepKind::zero_fill},
-}};
-
-StepKind kind_of(std::string_view operation) {
-  for (const auto& [name, kind] : kStepKinds) {
-    if (name == operation) return kind;
-  }
-  return StepKind::access;
-}
 
 // Each use of chance has numbers of its own, so that a variant changes only what it must.
 sim::Jitter jitter_for(const Trial& trial, std::string_view use) {
@@ -68,23 +31,24 @@ bool any_frame(const sim::Context& context, const Matches& matches) {
 }  // namespace
 
 Machine::Machine(const Server& primary, const Server* standby, const Trial& trial)
-    : Clock(primary.system, Costs(trial.settings).scheduler, jitter_for(trial, "scheduler")),
-      costs(trial.settings),
+    : costs(trial.settings),
+      run_(primary.system),
+      clock_(run_, costs.scheduler, jitter_for(trial, "scheduler")),
       geometry_(primary.config.geometry),
       direct_io_(trial.settings.has("debug_io_direct") && trial.settings.flag("debug_io_direct")),
       cancelled_(trial.cancelled),
       primary_hardware_{{costs.cores}, {costs.disk, jitter_for(trial, "disk")}},
       standby_hardware_{{costs.cores}, {costs.disk, jitter_for(trial, "other disk")}},
-      residents_(system().processes().size()),
+      residents_(run_.system().processes().size()),
       calls_(sim::FunctionBase::all().size()) {
-  call_counts = calls_.data();
+  run_.call_counts = calls_.data();
   house(primary, primary_hardware_, true);
   if (standby != nullptr) {
     const bool shares = trial.settings.text("standby_host") == "same";
     house(*standby, shares ? primary_hardware_ : standby_hardware_, false);
   }
   price_events();
-  system().on<fact::ErrorRaised>([this](const fact::ErrorRaised& event) {
+  run_.system().on<fact::ErrorRaised>([this](const fact::ErrorRaised& event) {
     if (error_.empty()) error_ = event.process.name + ": " + event.error.message;
   });
 }
@@ -93,22 +57,26 @@ void Machine::house(const Server& server, Hardware& hardware, bool is_primary) {
   for (const auto& proc : server.procs) {
     const sim::ProcessId id = proc->id;
     Resident& resident = residents_[index(id)] = {&hardware, is_primary};
-    place(id, hardware.cores);
-    system().replace_body(id, [&resident, body = system().body(id)] {
+    clock_.place(id, hardware.cores);
+    run_.system().replace_body(id, [&resident, body = run_.system().body(id)] {
       resident.context = sim::current;
       body();
     });
   }
 }
 
-// What depends on a size is priced by the event that tells the size.
+// What a step's kind of work does not tell, such as a size, is priced by an event.
 void Machine::price_events() {
-  sim::System& model = system();
+  sim::System& model = run_.system();
   model.on<CpuSpent>([this](const CpuSpent& event) { charge(event.time); });
   model.on<RecordReserved>(
       [this](const RecordReserved& event) { charge_copy(event.record.xl_tot_len); });
   model.on<fact::RingPageInitialized>(
       [this](const fact::RingPageInitialized&) { charge(costs.page_copy); });
+  model.on<fact::SegmentZeroed>([this](const fact::SegmentZeroed&) {
+    wait_for_disk(
+        resident_->hardware->disk.write(elapsed(), geometry_.wal_segment_size / XLOG_BLCKSZ, true));
+  });
   model.on<RingRead>([this](const RingRead& event) { charge_copy(event.count); });
   model.on<FileRead>([this](const FileRead& event) { read_file(event.start, event.count); });
   model.on<FileClosed>([this](const FileClosed&) { charge(costs.system_call); });
@@ -119,6 +87,8 @@ void Machine::price_events() {
     if (&event.backend.proc == event.backend.server.startupProc) return;
     charge(costs.decode_record + share_of(costs.decode_per_page, event.record.xl_tot_len));
   });
+  model.on<fact::StandbyReplayed>(
+      [this](const fact::StandbyReplayed&) { charge(costs.replay_record); });
   model.on<WalSent>([this](const WalSent& event) {
     if (event.bytes != nullptr) charge_copy(event.bytes->end() - event.bytes->start());
   });
@@ -131,43 +101,39 @@ void Machine::price_events() {
   });
 }
 
-void Machine::before_step(sim::ProcessId id, sim::Readiness /*how*/) {
-  const sim::Step& step = *process(id).next();
+void Machine::price_step(sim::ProcessId id) {
+  const sim::Step& step = *run_.process(id).next();
   resident_ = &residents_[index(id)];
   target_ = step.cell;
   if (resident_->hardware == nullptr) return;
-  switch (kind_of(step.operation)) {
-    case StepKind::access:
+  switch (step.work) {
+    case sim::Work::access:
       return charge(costs.memory_access);
-    case StepKind::spinlock:
+    case sim::Work::spinlock:
       ++spinlocks_;
       if (any_frame(*resident_->context, [](const auto& each) { return &each == &WalSndWakeup; })) {
         ++resident_->wakeup_spinlocks;
       }
       return charge(costs.atomic_operation);
-    case StepKind::atomic:
+    case sim::Work::atomic:
+    case sim::Work::lock:
       return charge(costs.atomic_operation);
-    case StepKind::call:
+    case sim::Work::system_call:
       return charge(costs.system_call);
-    case StepKind::send:
+    case sim::Work::send:
       return charge(costs.socket_send);
-    case StepKind::fsync:
+    case sim::Work::fsync:
       return sync_file();
-    case StepKind::zero_fill:
-      return wait_for_disk(resident_->hardware->disk.write(
-          elapsed(), geometry_.wal_segment_size / XLOG_BLCKSZ, true));
-    case StepKind::redo:
-      return charge(costs.replay_record);
+    case sim::Work::none:
+      return;
   }
 }
 
-void Machine::after_step(sim::ProcessId id) {
+void Machine::tell_watches(sim::ProcessId id) {
   for (CallWatch& watch : watches_) {
     for (; watch.seen < calls_[watch.function]; ++watch.seen) watch.handler(id);
   }
 }
-
-bool Machine::waits_in_line(const sim::Step& step) const { return step.operation == "acquire"; }
 
 void Machine::on_call(std::string_view function, std::function<void(sim::ProcessId)> handler) {
   const auto& all = sim::FunctionBase::all();
@@ -185,7 +151,7 @@ bool Machine::is_inside(sim::ProcessId id, std::string_view function) const {
 void Machine::charge_copy(Size bytes) { charge(share_of(costs.page_copy, bytes)); }
 
 void Machine::wait_for_disk(sim::Duration done) {
-  if (done > elapsed()) stall_until(done);
+  if (done > elapsed()) clock_.stall_until(done);
 }
 
 sim::Extent Machine::extent(Lsn start, Size count) const {
@@ -225,7 +191,7 @@ void Machine::sync_file() {
 std::string Machine::run_until(sim::FunctionRef<bool()> finished) {
   std::uint64_t turns = 0;
   const auto stalled = [&] { return elapsed() - last_progress_ > kLongestStall; };
-  const bool stopped = run([&] {
+  const bool stopped = clock_.run([&] {
     if (turns++ % kTurnsBetweenPolls == 0 && cancelled_()) return true;
     return !error_.empty() || finished() || stalled();
   });
@@ -243,7 +209,7 @@ void Machine::add_metrics(Metrics& metrics) const {
   add_count(metrics, "spinlocks", spinlocks_);
   add_count(metrics, "wakeup_spinlocks", in_wakeups);
   add_count(metrics, "latch_sets", calls_[SetLatch.id()]);
-  add_count(metrics, "context_switches", context_switches());
+  add_count(metrics, "context_switches", clock_.context_switches());
   metrics.push_back({"virtual_seconds", seconds(elapsed())});
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "properties/tests/generators.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/run/fair.hpp"
 
 namespace walsim::properties {

@@ -11,7 +11,8 @@
 #include "properties/generators/plans.hpp"
 #include "properties/tests/generators.hpp"
 #include "sim/fuzz/cases.hpp"
-#include "sim/fuzz/random_run.hpp"
+#include "sim/process/execution.hpp"
+#include "sim/schedule/random_run.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"
 #include "sim/trace/trace_file.hpp"
@@ -83,10 +84,10 @@ sim::Case any_case() {
 
 sim::Trace any_trace() {
   const sim::Case each = any_case();
-  sim::RandomRun run(*each.system, each.plan);
+  sim::Execution run(*each.system);
   run.keep_moves();
-  run.run(40);
-  sim::Schedule moves = run.take_moves();
+  run_randomly(run, each.plan, 40);
+  sim::Schedule moves = run.moves();
   moves.resize(std::min<std::size_t>(moves.size(), any_between(1, 40)));
   sim::Trace trace = sim::record(each.draft.experiment().builder(), moves);
   sim::label(trace, "primary", each.draft.experiment());

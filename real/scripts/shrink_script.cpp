@@ -2,6 +2,7 @@
 
 #include "real/scripts/generate.hpp"
 #include "real/scripts/script_server.hpp"
+#include "sim/shrink/shrinker.hpp"
 
 namespace walsim::real {
 namespace {
@@ -47,47 +48,44 @@ std::vector<Size> smaller_amounts(const ScriptOp& op) {
   return amounts;
 }
 
-struct Shrinker {
-  bool attempt(const Script& candidate) {
-    if (!can_run(candidate) || !fails(candidate)) return false;
-    best = candidate;
-    progressed = true;
-    return true;
-  }
+using Shrinker = sim::Shrinker<Script>;
 
-  void drop_operations(std::size_t count) {
-    for (std::size_t end = best.ops.size(); end >= count; end -= count) {
-      attempt(without(best, end - count, count));
+Shrinker::Cost cost_of(const Script& script) {
+  Size amounts = 0;
+  for (const ScriptOp& op : script.ops) amounts += op.amount;
+  return {script.ops.size(), amounts};
+}
+
+void drop_operations(Shrinker& shrinker, std::size_t count) {
+  for (std::size_t end = shrinker.best().ops.size(); end >= count; end -= count) {
+    shrinker.attempt(without(shrinker.best(), end - count, count));
+  }
+}
+
+void lower_amounts(Shrinker& shrinker) {
+  for (std::size_t i = 0; i < shrinker.best().ops.size(); ++i) {
+    for (const Size amount : smaller_amounts(shrinker.best().ops[i])) {
+      Script candidate = shrinker.best();
+      candidate.ops[i].amount = amount;
+      if (shrinker.attempt(candidate)) break;
     }
   }
-
-  void lower_amounts() {
-    for (std::size_t i = 0; i < best.ops.size(); ++i) {
-      for (const Size amount : smaller_amounts(best.ops[i])) {
-        Script candidate = best;
-        candidate.ops[i].amount = amount;
-        if (attempt(candidate)) break;
-      }
-    }
-  }
-
-  Script best;
-  sim::FunctionRef<bool(const Script&)> fails;
-  bool progressed = true;
-};
+}
 
 }  // namespace
 
 Script shrink_script(Script script, sim::FunctionRef<bool(const Script&)> fails) {
-  Shrinker shrinker{std::move(script), fails};
-  for (std::size_t count = shrinker.best.ops.size() / 2; count > 1; count /= 2) {
-    shrinker.drop_operations(count);
-  }
-  while (std::exchange(shrinker.progressed, false)) {
-    shrinker.drop_operations(1);
-    shrinker.lower_amounts();
-  }
-  return shrinker.best;
+  const auto retry = [&](const Script& candidate) {
+    return can_run(candidate) && fails(candidate) ? std::optional(candidate) : std::nullopt;
+  };
+  Shrinker shrinker(script, cost_of, retry);
+  for (std::size_t count = script.ops.size() / 2; count > 1; count /= 2)
+    drop_operations(shrinker, count);
+  shrinker.repeat([&] {
+    drop_operations(shrinker, 1);
+    lower_amounts(shrinker);
+  });
+  return script;
 }
 
 }  // namespace walsim::real

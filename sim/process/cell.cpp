@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "sim/base/hooks.hpp"
-#include "sim/process/memory/processor.hpp"
 #include "sim/process/process.hpp"
 #include "sim/process/system.hpp"
 

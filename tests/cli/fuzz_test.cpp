@@ -74,7 +74,7 @@ TEST_F(Fuzz, ABugOfAnotherModelGetsAWarning) {
 TEST_F(Fuzz, LimitsAreReported) {
   const Result late = walsim({"fuzz", "primary", "--runs", "1e9", "--max-time", "100ms"});
   EXPECT_EQ(late.code, 3);
-  EXPECT_TRUE(says(late.out, {"incomplete", "time limit"}));
+  EXPECT_TRUE(says(late.out, {"incomplete", "time budget"}));
   EXPECT_TRUE(says(walsim({"fuzz", "stale-fd", "--runs", "5", "--max-steps", "10"}).out,
                    {"5 runs met the step limit"}));
 }

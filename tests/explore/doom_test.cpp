@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/search/explicit/state_space.hpp"
+#include "sim/search/search.hpp"
 #include "tests/sim/generated_programs.hpp"
 
 namespace walsim::sim {

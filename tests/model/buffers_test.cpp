@@ -3,6 +3,7 @@
 
 #include "model/postgres/postgres.hpp"
 #include "sim/config/experiment.hpp"
+#include "sim/process/execution.hpp"
 #include "sim/run/fair.hpp"
 #include "tests/model/planted.hpp"
 
