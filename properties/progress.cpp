@@ -15,7 +15,8 @@ void watch_panics(ServerView& server) {
 
 const sim::Register<sim::Property> progress_properties{
     {"no-deadlock",
-     "No process with work left is blocked for ever; a wait with a timeout is not blocked",
+     "No process with work left is blocked for ever, or until it crashes; a wait with a timeout is "
+     "not blocked",
      [](sim::System& system) {
        system.forbid_deadlock("no-deadlock");
        return true;

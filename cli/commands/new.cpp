@@ -59,6 +59,23 @@ std::vector<std::string> take_reached(std::vector<std::string>& names) {
   }
 }
 
+// A function of PostgreSQL may have parts in the model, whose names a user cannot guess.
+std::string callees_text(const Copies& copies) {
+  std::vector<std::string> names;
+  for (const FunctionText& callee : model_functions()) {
+    const auto calls_it = [&](const FunctionText* copy) {
+      return std::ranges::any_of(std::string_view(" (!"), [&](char before) {
+        return copy->body.find(before + callee.name + "(") != std::string::npos;
+      });
+    };
+    if (std::ranges::count(copies, &callee) == 0 && std::ranges::any_of(copies, calls_it)) {
+      names.push_back(callee.name);
+    }
+  }
+  if (names.empty()) return {};
+  return wrap("", "Called, but not copied: " + sim::join(names, ", ") + ".") + "\n";
+}
+
 std::string next_steps(const std::filesystem::path& folder, const Copies& functions) {
   std::vector<std::string> names;
   for (const FunctionText* function : functions) names.push_back(function->name);
@@ -91,7 +108,7 @@ ExitCode run_new_command(const Arguments& arguments) {
   const std::string advice = next_steps(folder, functions);
   const auto package = own_package();
   write_project(folder, project_build_file(package), project_source(functions));
-  print(advice);
+  print(callees_text(functions) + advice);
   if (!package) {
     warn(
         "this program has no library beside it. Install walsim's package, or add "

@@ -67,6 +67,7 @@ install(FILES ${here}/walsim.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/walsim.bash RENAME walsim
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN build EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/model/patches TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 install(FILES ${here}/walsim.hpp TYPE INCLUDE)
 

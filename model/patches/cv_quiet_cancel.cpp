@@ -13,15 +13,9 @@ void cancel_and_pass_on(Backend& me, ConditionVariable& cv) {
   ConditionVariableSignal(me, cv);
 }
 
-void apply_cv_quiet_cancel(Server& server, const sim::Settings& settings) {
-  if (settings.flag("cv_quiet_cancel")) return;
-  server.system.rewrite(ConditionVariableCancelSleep, cancel_and_pass_on);
-}
-
-const RegisterPatch cv_quiet_cancel_patch{
-    {{{"cv_quiet_cancel", "on", sim::flag(),
-       "Fix: ConditionVariableCancelSleep passes no signal on"}},
-     apply_cv_quiet_cancel}};
+const RegisterPatch cv_quiet_cancel_patch{flag_patch(
+    {"cv_quiet_cancel", "on", "Fix: ConditionVariableCancelSleep passes no signal on"},
+    [](sim::System& system) { system.rewrite(ConditionVariableCancelSleep, cancel_and_pass_on); })};
 
 }  // namespace
 }  // namespace walsim::model

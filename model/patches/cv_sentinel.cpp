@@ -19,15 +19,11 @@ void broadcast_until_empty(Backend& me, ConditionVariable& cv) {
   sim::report(fact::BroadcastEnded{me});
 }
 
-void apply_cv_sentinel(Server& server, const sim::Settings& settings) {
-  if (settings.flag("cv_sentinel")) return;
-  server.system.rewrite(ConditionVariableBroadcast, broadcast_until_empty);
-}
-
-const RegisterPatch cv_sentinel_patch{
-    {{{"cv_sentinel", "on", sim::flag(),
-       "Fix: a broadcast stops at a sentinel, not at an empty wait list"}},
-     apply_cv_sentinel}};
+const RegisterPatch cv_sentinel_patch{flag_patch(
+    {"cv_sentinel", "on", "Fix: a broadcast stops at a sentinel, not at an empty wait list"},
+    [](sim::System& system) {
+      system.rewrite(ConditionVariableBroadcast, broadcast_until_empty);
+    })};
 
 }  // namespace
 }  // namespace walsim::model

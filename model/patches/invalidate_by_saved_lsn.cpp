@@ -2,23 +2,17 @@
 #include "model/patches/patch.hpp"
 
 namespace walsim::model {
-namespace {
 
-void apply_invalidate_by_saved_lsn(Server& server, const sim::Settings& settings) {
-  if (!settings.flag("invalidate_by_saved_lsn")) return;
-  server.system.replace(DetermineSlotInvalidationCause, [](SlotState s, Lsn oldestLSN) {
-    if (s.last_saved_restart_lsn.valid()) {
-      s.data.restart_lsn = std::min(s.data.restart_lsn, s.last_saved_restart_lsn);
-    }
-    return DetermineSlotInvalidationCause.original(s, oldestLSN);
-  });
-}
+const RegisterPatch invalidate_by_saved_lsn_patch{flag_patch(
+    {"invalidate_by_saved_lsn", "off",
+     "Repair: a checkpoint invalidates a slot whose saved position loses its WAL", "primary"},
+    [](sim::System& system) {
+      system.replace(DetermineSlotInvalidationCause, [](SlotState s, Lsn oldestLSN) {
+        if (s.last_saved_restart_lsn.valid()) {
+          s.data.restart_lsn = std::min(s.data.restart_lsn, s.last_saved_restart_lsn);
+        }
+        return DetermineSlotInvalidationCause.original(s, oldestLSN);
+      });
+    })};
 
-const RegisterPatch invalidate_by_saved_lsn_patch{
-    {{{"invalidate_by_saved_lsn", "off", sim::flag(),
-       "Repair: a checkpoint invalidates a slot whose saved position loses its WAL"}},
-     apply_invalidate_by_saved_lsn,
-     "primary"}};
-
-}  // namespace
 }  // namespace walsim::model

@@ -18,16 +18,10 @@ void reserve_without_lock(Backend& me, bool physical) {
   if (!physical) XLogFlush(me, LogStandbySnapshot(me));
 }
 
-void apply_lock_slot_reservation(Server& server, const sim::Settings& settings) {
-  if (settings.flag("lock_slot_reservation")) return;
-  server.system.rewrite(ReplicationSlotReserveWal, reserve_without_lock);
-}
-
-const RegisterPatch lock_slot_reservation_patch{
-    {{{"lock_slot_reservation", "on", sim::flag(),
-       "Fix: a new slot reserves WAL under ReplicationSlotAllocationLock"}},
-     apply_lock_slot_reservation,
-     "primary"}};
+const RegisterPatch lock_slot_reservation_patch{flag_patch(
+    {"lock_slot_reservation", "on",
+     "Fix: a new slot reserves WAL under ReplicationSlotAllocationLock", "primary"},
+    [](sim::System& system) { system.rewrite(ReplicationSlotReserveWal, reserve_without_lock); })};
 
 }  // namespace
 }  // namespace walsim::model

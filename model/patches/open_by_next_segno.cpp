@@ -22,16 +22,11 @@ TimeLine open_by_previous_segno(XLogReaderState& state, SegNo nextSegNo, TimeLin
   return tli;
 }
 
-void apply_open_by_next_segno(Server& server, const sim::Settings& settings) {
-  if (settings.flag("open_by_next_segno")) return;
-  server.system.rewrite(WalSndSegmentOpen, open_by_previous_segno);
-}
-
-const RegisterPatch open_by_next_segno_patch{
-    {{{"open_by_next_segno", "on", sim::flag(),
-       "Fix: WalSndSegmentOpen looks for the switch point in the segment that it is opening"}},
-     apply_open_by_next_segno,
-     "standby"}};
+const RegisterPatch open_by_next_segno_patch{flag_patch(
+    {"open_by_next_segno", "on",
+     "Fix: WalSndSegmentOpen looks for the switch point in the segment that it is opening",
+     "standby"},
+    [](sim::System& system) { system.rewrite(WalSndSegmentOpen, open_by_previous_segno); })};
 
 }  // namespace
 }  // namespace walsim::model

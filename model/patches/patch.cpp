@@ -2,6 +2,14 @@
 
 namespace walsim::model {
 
+Patch flag_patch(const PatchFlag& flag, void (*change)(sim::System& system)) {
+  const auto apply = [flag, change](Server& server, const sim::Settings& settings) {
+    if (settings.flag(flag.name) != (flag.in_postgres == "on")) change(server.system);
+  };
+  return {
+      {{flag.name, flag.in_postgres, sim::flag(), flag.summary}}, apply, flag.group, flag.counts};
+}
+
 RegisterPatch::RegisterPatch(Patch patch) {
   for (sim::Setting& setting : patch.settings) {
     if (patch.counts == Counts::if_a_step_differs) setting.role = sim::Role::patch;

@@ -2,6 +2,7 @@
 // this folder and a user's own are made in the same way.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,23 @@ struct Patch {
 
   // Called for every server whose model has the settings, before the last of its clients are added.
   // The cells and processes that it makes are the server's, so a crash resets and ends them.
-  void (*apply)(Server& server, const sim::Settings& settings);
+  std::function<void(Server& server, const sim::Settings& settings)> apply;
 
   std::string group = "server";  // of settings; every model of PostgreSQL has this one
   Counts counts = Counts::if_a_step_differs;
   std::string name = settings.at(0).name;
 };
+
+struct PatchFlag {
+  std::string name;
+  std::string in_postgres;  // "on" for a fix that it has, "off" for a change that it lacks
+  std::string summary;
+  std::string group = "server";
+  Counts counts = Counts::if_a_step_differs;
+};
+
+// The commonest kind of patch, which makes its change when its flag has the other value.
+Patch flag_patch(const PatchFlag& flag, void (*change)(sim::System& system));
 
 // At namespace scope: `const RegisterPatch mine{{{setting}, apply}};`
 struct RegisterPatch {

@@ -11,16 +11,12 @@ SegNo remove_then_publish(Backend& me, WalFileName segname, SegNo recycleSegNo, 
   return next;
 }
 
-void apply_publish_removal_first(Server& server, const sim::Settings& settings) {
-  if (settings.flag("publish_removal_first")) return;
-  server.system.leave_out(RemoveOldXlogFiles, UpdateLastRemovedPtr);
-  server.system.replace_in(RemoveOldXlogFiles, RemoveXlogFile, remove_then_publish);
-}
-
-const RegisterPatch publish_removal_first_patch{
-    {{{"publish_removal_first", "on", sim::flag(),
-       "Fix: raise lastRemovedSegNo before touching the file"}},
-     apply_publish_removal_first}};
+const RegisterPatch publish_removal_first_patch{flag_patch(
+    {"publish_removal_first", "on", "Fix: raise lastRemovedSegNo before touching the file"},
+    [](sim::System& system) {
+      system.leave_out(RemoveOldXlogFiles, UpdateLastRemovedPtr);
+      system.replace_in(RemoveOldXlogFiles, RemoveXlogFile, remove_then_publish);
+    })};
 
 }  // namespace
 }  // namespace walsim::model

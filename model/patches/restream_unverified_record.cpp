@@ -20,16 +20,13 @@ bool give_up_on_unverified_record(Startup& startup, Lsn RecPtr) {
   return true;
 }
 
-void apply_restream_unverified_record(Server& server, const sim::Settings& settings) {
-  if (!settings.flag("restream_unverified_record")) return;
-  server.system.replace(CheckForStandbyTrigger, give_up_on_unverified_record);
-}
-
-const RegisterPatch restream_unverified_record_patch{
-    {{{"restream_unverified_record", "off", sim::flag(),
-       "Repair: stream a record from its start, unless its first part is known to be flushed"}},
-     apply_restream_unverified_record,
-     "standby"}};
+const RegisterPatch restream_unverified_record_patch{flag_patch(
+    {"restream_unverified_record", "off",
+     "Repair: stream a record from its start, unless its first part is known to be flushed",
+     "standby"},
+    [](sim::System& system) {
+      system.replace(CheckForStandbyTrigger, give_up_on_unverified_record);
+    })};
 
 }  // namespace
 }  // namespace walsim::model

@@ -75,6 +75,8 @@ TEST_F(Functions, NewCopiesEachOnceAndSaysWhatToRun) {
   EXPECT_EQ(result.err, "");
   EXPECT_TRUE(says(result.out, {"cmake -S './-a b/c' -B './-a b/c/build'",
                                 "'./-a b/c/build'/my-walsim check slot-reserve --set my_patch="}));
+  EXPECT_TRUE(says(result.out, {"Called, but not copied:", "GetRedoRecPtr"}));
+  EXPECT_EQ(result.out.find("XLogWrite"), std::string::npos);
   const cli::FunctionText& function = cli::model_function("ReplicationSlotReserveWal");
   const std::string source = read("-a b/c/my_patch.cpp");
   EXPECT_TRUE(says(source, {function.comment, "my_ReplicationSlotReserveWal("}));

@@ -31,6 +31,23 @@ TEST(BothServers, AStandbyThatDoesNotSyncLosesFlushedWal) {
   });
 }
 
+TEST(BothServers, ACrashToComeDoesNotHideACommitThatHangs) {
+  const Assignments crash{
+      {"synchronous_standby", "on"}, {"crashes", "1"}, {"after_recovery", "stop"}};
+  expect_caught("no-deadlock", crash, [](sim::System& system) {
+    system.leave_out(XLogWalRcvFlush, XLogWalRcvSendReply);
+  });
+}
+
+TEST(BothServers, OneWriteCannotPassTheEndOfTheRing) {
+  expect_caught("no-panic", {}, [](sim::System& system) {
+    system.replace_in(XLogWrite, pg_pwrite,
+                      [](Backend& me, const WalFile& fd, const WalImage* ring, Lsn from, Lsn upto) {
+                        return pg_pwrite.original(me, fd, ring, from, upto + 2 * XLOG_BLCKSZ);
+                      });
+  });
+}
+
 TEST(BothServers, AStandbyThatWipesItsSegmentOnReconnectingChangesFlushedBytes) {
   const auto plant = [](sim::System& system) {
     system.replace(XLogFileInit, [](Backend& me, SegNo segno, TimeLine tli) {

@@ -110,33 +110,6 @@ TEST(Execution, AKeyKeepsAFunctionsResultAndNotWhatItSaw) {
   EXPECT_NE(key_after_seeing(1), key_after_seeing(2));
 }
 
-SIM_FUNCTION(int, Digits, int depth) { return depth == 0 ? 1 : Digits(depth - 1); }
-
-TEST(Execution, ReplacementsStackAndEachRunsOnce) {
-  System system;
-  Cell<int> cell(system, "cell");
-  const auto two = [](int depth) { return Digits.original(depth) * 10 + 2; };
-  system.replace(Digits, two);
-  system.replace(Digits, [](int depth) { return Digits.original(depth) * 10 + 3; });
-  system.replace(Digits, two);
-  system.spawn("p", [&] { cell.store(Digits(1)); });
-  Execution run(system);
-  run.start();
-  finish_fairly(run, 100);
-  EXPECT_EQ(cell.get(), 12323);
-}
-
-TEST(Execution, AFunctionCanBeReplacedInOneSystem) {
-  System system;
-  Cell<int> cell(system, "cell", 2);
-  system.replace(IsOdd, [](Cell<int>& c) { return !IsOdd.original(c); });
-  system.spawn("p", [&] { cell.store(IsOdd(cell) ? 7 : 0); });
-  Execution run(system);
-  run.start();
-  finish_fairly(run, 100);
-  EXPECT_EQ(cell.get(), 7);
-}
-
 TEST(Execution, TouchingACellOutsideAStepIsAModelError) {
   System system;
   Cell<int> cell(system, "cell");

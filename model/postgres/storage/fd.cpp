@@ -17,6 +17,11 @@ SIM_INLINE_FUNCTION(std::optional<WalFile>, BasicOpenFile, Backend& me, const Wa
 // got to.
 SIM_INLINE_FUNCTION(Lsn, pg_pwrite, Backend& me, const WalFile& fd, const WalImage* source,
                     Lsn from, Lsn upto) {
+  const Size ring_size = me.config.XLOGbuffers * XLOG_BLCKSZ;
+  if (source == nullptr && from.value % ring_size + (upto - from) > ring_size) {
+    panic(me, fmt::format("the write of {} to {} reads past the end of the WAL buffers",
+                          to_string(from), to_string(upto)));
+  }
   return me.server.pg_wal.pwrite(fd, [&](WalDirectory::Contents& file) {
     const bool may_be_interrupted = source == nullptr && me.config.faults.interrupts;
     if (may_be_interrupted && sim::choose("is the write interrupted", 2) == 1) return from;

@@ -142,20 +142,29 @@ bool StateSpace::can_go_on(StateView state, ProcessId id) {
   std::unordered_set<Hash>& released = released_later_[index(id)];
   State start(state.begin(), state.begin() + std::ssize(unbounded.initial()));
   if (released.contains(fingerprint(start))) return true;
+  const auto restarts = [&](const Edge* step) {
+    return std::ranges::count(step->restarts, id) > 0;
+  };
+  // A crash out of the blue may never come, so it is no way out.
+  const auto is_mishap = [&](const Edge* step) {
+    return step->how == Readiness::timeout && restarts(step);
+  };
   const auto releases = [&](const Edge* step) {
-    return step->process == id || step->violation ||
-           std::count(step->restarts.begin(), step->restarts.end(), id) != 0;
+    return step->process == id || step->violation || (restarts(step) && !is_mishap(step));
   };
   Traversal walk(unbounded, budget_, start, Traversal::Paths::kept);
-  for (; walk.next(); walk.reach_all()) {
-    if (released.contains(fingerprint(walk.state())) ||
-        std::ranges::any_of(walk.successors().steps, releases)) {
+  while (walk.next()) {
+    const std::vector<const Edge*>& steps = walk.successors().steps;
+    if (released.contains(fingerprint(walk.state())) || std::ranges::any_of(steps, releases)) {
       released.insert(fingerprint(start));
       for (const Edge* step : walk.path()) {
         unbounded.apply(start, {}, *step);
         released.insert(fingerprint(start));
       }
       return true;
+    }
+    for (std::size_t nth = 0; nth < steps.size(); ++nth) {
+      if (!is_mishap(steps[nth])) walk.reach(nth);
     }
   }
   return false;
