@@ -9,6 +9,7 @@
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/picture/scene.hpp"
 #include "cli/run/sweep.hpp"
 #include "cli/run/violation.hpp"
 #include "sim/trace/recorder.hpp"
@@ -56,13 +57,31 @@ Report run_with_changes(const Scenario& scenario, const sim::Trace& saved) {
   return report;
 }
 
+// A user's own program may have models, settings and properties that this one lacks.
+std::string why_not_runnable(const sim::Trace& saved) {
+  try {
+    sim::experiment_of(saved);
+    return "";
+  } catch (const sim::InputError& error) {
+    return error.what();
+  }
+}
+
 ExitCode run_replay_command(const Arguments& arguments) {
   const std::string format = arguments.value(kFormat).value_or("text");
   const std::string& path = arguments.operands[0];
   const sim::Allowance allowance(limits_of(arguments));
-  const sim::Trace saved = read_trace_file(path);
-  const Scenario base = at_place(path, [&] { return scenario_of(saved); });
+  sim::Trace saved = read_trace_file(path);
   const bool changed = arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty);
+  if (format != "text" && !changed && !arguments.has(kJson)) {
+    const std::string why = why_not_runnable(saved);
+    if (!why.empty()) return export_as_saved(format, saved, why, arguments);
+  }
+  const Scenario base = at_place(path, [&] { return scenario_of(saved); });
+  if (format == "html" && lacks_picture(saved)) {
+    Report again = run_as_saved(base, saved);
+    if (again.verdict != Verdict::diverged) saved = std::move(*again.trace);
+  }
   // With an export, --out is for that.
   const Arguments for_traces = format == "text" ? arguments : Arguments{};
   OutputFiles files(for_traces);

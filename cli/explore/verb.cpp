@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <set>
 
-#include "cli/picture/reading.hpp"
 #include "sim/process/function.hpp"
 
 namespace walsim::cli {
@@ -87,10 +87,13 @@ std::optional<sim::ProcessId> Phrase::process(std::size_t words_after) {
 
 std::optional<std::size_t> Phrase::number() {
   if (empty() || !is_digits(words_[0])) return std::nullopt;
-  const auto number = leading_number(words_[0]);
-  if (!number) throw sim::InputError(fmt::format("{:.80} is too large", words_[0]));
+  const std::string& word = words_[0];
+  std::size_t number = 0;
+  if (std::from_chars(word.data(), word.data() + word.size(), number).ec != std::errc()) {
+    throw sim::InputError(fmt::format("{:.80} is too large", word));
+  }
   words_.erase(words_.begin());
-  return *number;
+  return number;
 }
 
 std::optional<std::string> Phrase::word() {

@@ -8,6 +8,7 @@
 #include "cli/input/saved_scenario.hpp"
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/picture/scene.hpp"
 #include "sim/trace/recorder.hpp"
 
 namespace walsim::cli {
@@ -50,12 +51,24 @@ std::string chosen_settings(const sim::Trace& trace) {
   return sim::join(parts, ", ");
 }
 
+// `why` it does not replay; empty if it does, or if that is not known.
+ShownRun saved_run(const sim::Trace& saved, const std::string& why) {
+  std::vector<std::string> remarks;
+  if (!why.empty()) remarks.push_back("Shown as it was saved. It no longer replays: " + why + ".");
+  if (lacks_picture(saved)) {
+    remarks.emplace_back(
+        "There is no picture, as the trace has no structured values and cannot be run again for "
+        "them.");
+  }
+  return {"", "", sim::join(remarks, " "), &saved};
+}
+
 std::string page_of(const sim::Trace& saved, const std::vector<Report>& reports) {
-  std::vector<ShownRun> runs = {{"", "", "", &saved}};
+  std::vector<ShownRun> runs = {saved_run(saved, "")};
   for (const Report& report : reports) {
     const bool is_cut_short = report.verdict == Verdict::incomplete;
     if (has_diverged(report)) {
-      runs[0].remark = "Shown as it was saved. It no longer replays: " + report.reason + ".";
+      runs[0] = saved_run(saved, report.reason);
     } else if (!is_same_setup(*report.trace, saved)) {
       runs.push_back(
           {"", "", is_cut_short ? "Cut short: " + report.reason + "." : "", &*report.trace});
@@ -105,6 +118,17 @@ ExitCode export_runs(const std::string& format, const sim::Trace& saved, const S
   if (arguments.value(kOut) == "/dev/stdout") return highest;
   auto next = reports.begin();
   return run_variants(variants, arguments, [&](const Variant&) { return std::move(*next++); });
+}
+
+ExitCode export_as_saved(const std::string& format, const sim::Trace& saved, const std::string& why,
+                         const Arguments& arguments) {
+  OutputFiles files(arguments);
+  const std::string path =
+      format == "html" ? files.save(saved.scenario, ".html", html_export({saved_run(saved, why)}))
+                       : save_export(files, format, saved.scenario, saved);
+  warn(fmt::format("{} shows the trace as it was saved, since it cannot be run here: {}",
+                   shell_quoted(path), why));
+  return exit_code(Verdict::diverged);
 }
 
 }  // namespace walsim::cli

@@ -14,4 +14,8 @@ namespace walsim::cli {
 ExitCode export_runs(const std::string& format, const sim::Trace& saved, const Scenario& as_saved,
                      const Arguments& arguments, const std::function<Report(const Variant&)>& run);
 
+// For a trace whose model, settings or properties this program lacks, as `why` says.
+ExitCode export_as_saved(const std::string& format, const sim::Trace& saved, const std::string& why,
+                         const Arguments& arguments);
+
 }  // namespace walsim::cli

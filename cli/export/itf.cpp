@@ -84,7 +84,7 @@ class ItfStates {
 
   void refresh(const std::string& cell) {
     const auto& [name, type] = variables_.at(cell);
-    members_[cell] = sim::to_json(name).text + ": " + itf_value(values_.cell(cell), type).text;
+    members_[cell] = sim::to_json(name).text + ": " + itf_value(values_.text(cell), type).text;
   }
 
   void refresh_locals(const std::string& process) {

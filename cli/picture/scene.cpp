@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/picture/reading.hpp"
+#include "model/wal/page.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::cli {
@@ -13,10 +13,11 @@ namespace {
 
 using model::Lsn;
 using model::Size;
+using sim::Structure;
 using Names = std::pair<std::string_view, std::string_view>;
 
 constexpr Size kMostSlotsDrawn = 8;
-constexpr std::string_view kOpenOn = "open on ";
+constexpr std::string_view kDirectory = "pg_wal";
 
 // Each descriptor, with the variable that should name its segment.
 constexpr std::array<Names, 3> kDescriptors = {
@@ -38,10 +39,33 @@ model::Geometry geometry_of(const sim::Trace& trace) {
   return {static_cast<Size>(std::clamp<std::int64_t>(pages, 1, kMostPages)) * model::XLOG_BLCKSZ};
 }
 
+PagePicture page_from(const Structure& data) {
+  const auto [page, crowded] = model::outline_from(data);
+  PagePicture picture{.text = to_string(page)};
+  if (page.header.xlp_magic != 0) picture.address = page.header.xlp_pageaddr;
+  for (const model::Piece& piece : page.pieces) {
+    picture.used = std::max(picture.used, piece.end());
+    if (crowded) break;
+    // Only the first record on a page can have begun on an earlier one.
+    const Lsn record = piece.record.inserted_at;
+    const bool is_first = record == page.pieces[0].record.inserted_at &&
+                          page.pieces[0].offset <= model::SizeOfXLogLongPHD;
+    const bool leftover = picture.address && record < *picture.address && !is_first;
+    picture.pieces.push_back({record, piece.offset, piece.end(), leftover});
+  }
+  return picture;
+}
+
 }  // namespace
 
+bool lacks_picture(const sim::Trace& trace) {
+  const auto is_directory = [](const auto& cell) { return cell.first.ends_with(kDirectory); };
+  return trace.cell_data.empty() &&
+         (trace.cells.empty() || std::ranges::any_of(trace.cells, is_directory));
+}
+
 Scene::Scene(const sim::Trace& trace) : values_(trace), geometry_(geometry_of(trace)) {
-  constexpr std::string_view kDirectory = "pg_wal";
+  if (trace.cell_data.empty()) return;
   for (const auto& [name, value] : trace.cells) {
     if (!name.ends_with(kDirectory)) continue;
     servers_.push_back(find_parts(name.substr(0, name.size() - kDirectory.size()), trace));
@@ -53,10 +77,9 @@ Scene::Server Scene::find_parts(const std::string& prefix, const sim::Trace& tra
     return name.starts_with(prefix) && (!prefix.empty() || !name.starts_with("standby."));
   };
   Server server{prefix};
-  while (!cell(server, fmt::format("xlblocks[{}]", server.ring_size)).empty()) ++server.ring_size;
+  while (has(fmt::format("{}xlblocks[{}]", prefix, server.ring_size))) ++server.ring_size;
   for (const std::string& process : trace.processes) {
-    const bool has_pgproc = !values_.cell(process + ".latch.is_set").empty();
-    if (has_pgproc && is_own(process)) server.processes.push_back(process);
+    if (has(process + ".latch.is_set") && is_own(process)) server.processes.push_back(process);
   }
   for (const auto& [name, value] : trace.cells) {
     if (!is_own(name)) continue;
@@ -66,22 +89,6 @@ Scene::Server Scene::find_parts(const std::string& prefix, const sim::Trace& tra
     }
   }
   return server;
-}
-
-void Scene::apply(const sim::TraceStep& step) {
-  values_.apply(step);
-  for (const sim::Effect& effect : step.effects) {
-    if (effect.kind != sim::Effect::Kind::private_write || !effect.value.starts_with(kOpenOn)) {
-      continue;
-    }
-    for (const Server& server : servers_) {
-      if (std::ranges::count(server.processes, step.process) == 0) continue;
-      inodes_.erase({step.process, effect.name});
-      for (const auto& [name, inode] : directory_from(cell(server, "pg_wal"))) {
-        if (name == text_after(effect.value, kOpenOn)) inodes_[{step.process, effect.name}] = inode;
-      }
-    }
-  }
 }
 
 std::vector<ServerPicture> Scene::pictures() const {
@@ -104,42 +111,40 @@ std::vector<PositionPicture> Scene::positions() const {
   return all;
 }
 
-std::string_view Scene::cell(const Server& server, std::string_view name) const {
+const Structure& Scene::cell(const Server& server, std::string_view name) const {
   return values_.cell(server.prefix + std::string(name));
 }
 
 std::vector<PositionPicture> Scene::positions(const Server& server) const {
   std::vector<PositionPicture> all;
   const auto add = [&](const Names& names) {
-    const auto& [label, name] = names;
-    all.push_back({std::string(label), server.prefix + std::string(name),
-                   leading_lsn(cell(server, name)).value_or(Lsn{})});
+    const std::string name = server.prefix + std::string(names.second);
+    if (has(name)) all.push_back({std::string(names.first), name, {values_.cell(name).number()}});
   };
-  if (cell(server, "RECOVERY_STATE_DONE") == "false") {
+  const std::string recovery_done = server.prefix + "RECOVERY_STATE_DONE";
+  if (has(recovery_done) && values_.cell(recovery_done).is_blank()) {
     std::ranges::for_each(kRecoveryPositions, add);
   } else {
-    const auto reserved = leading_number(text_after(cell(server, "Insert"), "("));
     all.push_back({"insert", server.prefix + "Insert",
-                   geometry_.XLogBytePosToEndRecPtr({reserved.value_or(0)})});
+                   geometry_.XLogBytePosToEndRecPtr({cell(server, "Insert").number()})});
     std::ranges::for_each(kWritePositions, add);
   }
   for (const std::string& process : server.processes) {
-    const auto sent = leading_lsn(values_.variable(process, "sentPtr"));
-    if (sent && sent->valid()) all.push_back({process + " sentPtr", "", *sent});
+    const Lsn sent{values_.variable(process, "sentPtr").number()};
+    if (sent.valid()) all.push_back({process + " sentPtr", "", sent});
   }
   return all;
 }
 
 std::vector<SlotPicture> Scene::ring(const Server& server) const {
   const Size count = std::min(server.ring_size, kMostSlotsDrawn);
-  const Size end = leading_lsn(cell(server, "InitializedUpTo")).value_or(Lsn{}).value;
+  const Size end = cell(server, "InitializedUpTo").number();
   const Size first =
       count == server.ring_size ? 0 : end / model::XLOG_BLCKSZ + server.ring_size - count;
   std::vector<SlotPicture> slots;
   for (Size i = first; i < first + count; ++i) {
     const Size index = i % server.ring_size;
-    slots.push_back({index,
-                     leading_lsn(cell(server, fmt::format("xlblocks[{}]", index))).value_or(Lsn{}),
+    slots.push_back({index, Lsn{cell(server, fmt::format("xlblocks[{}]", index)).number()},
                      page_from(cell(server, fmt::format("pages[{}]", index)))});
   }
   return slots;
@@ -147,50 +152,40 @@ std::vector<SlotPicture> Scene::ring(const Server& server) const {
 
 std::vector<FilePicture> Scene::files(const Server& server) const {
   std::vector<FilePicture> all;
-  for (const auto& [name, inode] : directory_from(cell(server, "pg_wal"))) {
-    const model::SegNo segno =
-        geometry_.XLogFromFileName(leading_file_name(name).value_or(model::WalFileName{}));
-    FilePicture file{std::string(name), fmt::format("{}pg_wal.inode[{}]", server.prefix, inode),
+  for (const Structure& entry : cell(server, kDirectory).parts()) {
+    const model::WalFileName name = model::file_name_from(entry[0]);
+    const std::uint64_t inode = entry[1].number();
+    const model::SegNo segno = geometry_.XLogFromFileName(name);
+    FilePicture file{to_string(name), fmt::format("{}pg_wal.inode[{}]", server.prefix, inode),
                      segno, geometry_.segment_start(segno)};
-    const std::string_view contents = values_.cell(file.cell);
-    for (const std::string_view page : list_elements(contents)) {
-      file.pages.push_back(page_from(page));
-    }
-    file.pages_written = leading_number(contents).value_or(file.pages.size());
-    const std::string_view unsynced = cell(server, fmt::format("pg_wal.unsynced[{}]", inode));
-    file.unsynced = !unsynced.empty() && unsynced != "nothing";
+    const Structure& contents = values_.cell(file.cell);
+    file.pages_written = contents[0].number();
+    for (const Structure& page : contents[1].parts()) file.pages.push_back(page_from(page));
+    file.unsynced = !cell(server, fmt::format("pg_wal.unsynced[{}]", inode)).is_blank();
     all.push_back(std::move(file));
   }
   return all;
-}
-
-std::string Scene::present_name(const Server& server, const DescriptorPicture& descriptor) const {
-  const auto opened = inodes_.find({descriptor.process, descriptor.variable});
-  if (descriptor.opened_as.empty() || opened == inodes_.end()) return descriptor.opened_as;
-  for (const auto& [name, inode] : directory_from(cell(server, "pg_wal"))) {
-    if (inode == opened->second) return std::string(name);
-  }
-  return "";
 }
 
 std::vector<DescriptorPicture> Scene::descriptors(const Server& server) const {
   std::vector<DescriptorPicture> all;
   for (const auto& [file_variable, segno_variable] : kDescriptors) {
     for (const std::string& process : server.processes) {
-      DescriptorPicture next{
-          .process = process,
-          .variable = std::string(file_variable),
-          .opened_as = std::string(text_after(values_.variable(process, file_variable), kOpenOn)),
-          .file = "",
-          .segno_variable = std::string(segno_variable),
-          .segno = std::string(values_.variable(process, segno_variable))};
-      const auto segno = leading_number(next.segno);
-      const auto opened = leading_file_name(next.opened_as);
-      const bool reader_has_begun = file_variable == "ws_file" && segno.value_or(0) != 0;
-      if (!opened && !reader_has_begun) continue;
-      next.file = present_name(server, next);
-      next.disagree = opened && segno && geometry_.XLogFromFileName(*opened).value != *segno;
-      all.push_back(std::move(next));
+      const Structure& descriptor = values_.variable(process, file_variable)[0];
+      const model::SegNo segno{values_.variable(process, segno_variable).number()};
+      const bool reader_has_begun = file_variable == "ws_file" && segno.value != 0;
+      if (!descriptor.exists() && !reader_has_begun) continue;
+      DescriptorPicture& next =
+          all.emplace_back(DescriptorPicture{process, std::string(file_variable), "", "",
+                                             std::string(segno_variable), to_string(segno)});
+      if (!descriptor.exists()) continue;
+      const model::WalFileName opened_as = model::file_name_from(descriptor[1]);
+      next.opened_as = to_string(opened_as);
+      next.disagree = values_.variable(process, segno_variable).exists() &&
+                      geometry_.XLogFromFileName(opened_as) != segno;
+      for (const Structure& entry : cell(server, kDirectory).parts()) {
+        if (entry[1] == descriptor[0]) next.file = to_string(model::file_name_from(entry[0]));
+      }
     }
   }
   return all;
@@ -200,21 +195,23 @@ std::vector<WaitPicture> Scene::waits(const Server& server) const {
   std::vector<WaitPicture> all;
   for (const std::string& list : server.wait_lists) {
     std::vector<std::string> waiters;
-    for (const std::string_view element : list_elements(values_.cell(list))) {
-      const auto number = leading_number(element).value_or(server.processes.size());
-      waiters.emplace_back(number < server.processes.size() ? server.processes[number] : element);
+    for (const Structure& waiter : values_.cell(list).parts()) {
+      const std::uint64_t number = waiter.number();
+      waiters.push_back(number < server.processes.size() ? server.processes[number]
+                                                         : std::to_string(number));
     }
     if (!waiters.empty()) all.push_back({list, "waiting: " + sim::join(waiters, ", ")});
   }
   for (const std::string& lock : server.locks) {
-    const std::string_view value = values_.cell(lock);
-    if (value != "true" && !value.starts_with("held")) continue;
-    const std::string_view detail = value.substr(std::string_view("held").size());
+    if (values_.cell(lock).number() == 0) continue;
+    const Lsn inserting_at{values_.cell(lock)[1].number()};
+    const std::string detail =
+        inserting_at.valid() ? ", insertingAt " + to_string(inserting_at) : "";
     all.push_back({lock, fmt::format("held by {}{}", values_.last_writer(lock), detail)});
   }
   for (const std::string& process : server.processes) {
     const std::string latch = process + ".latch.is_set";
-    if (values_.cell(latch) != "true") continue;
+    if (values_.cell(latch).is_blank()) continue;
     all.push_back({latch, fmt::format("set by {}", values_.last_writer(latch))});
   }
   return all;

@@ -1,9 +1,7 @@
 // The servers of a trace, followed step by step.
 #pragma once
 
-#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "cli/picture/picture.hpp"
@@ -16,11 +14,9 @@ class Scene {
   // As it is before the first step.
   explicit Scene(const sim::Trace& trace);
 
-  void apply(const sim::TraceStep& step);
+  void apply(const sim::TraceStep& step) { values_.apply(step); }
 
-  [[nodiscard]] const Values& values() const { return values_; }
-
-  // None for a model without a ring and files.
+  // None for a model without a ring and files, or a trace without structured values.
   [[nodiscard]] std::vector<ServerPicture> pictures() const;
 
   // Those of all servers, with the server's prefix in their labels.
@@ -36,21 +32,20 @@ class Scene {
   };
 
   [[nodiscard]] Server find_parts(const std::string& prefix, const sim::Trace& trace) const;
-  [[nodiscard]] std::string_view cell(const Server& server, std::string_view name) const;
+  [[nodiscard]] bool has(const std::string& cell) const { return values_.cells().contains(cell); }
+  [[nodiscard]] const sim::Structure& cell(const Server& server, std::string_view name) const;
   [[nodiscard]] std::vector<PositionPicture> positions(const Server& server) const;
   [[nodiscard]] std::vector<SlotPicture> ring(const Server& server) const;
   [[nodiscard]] std::vector<FilePicture> files(const Server& server) const;
   [[nodiscard]] std::vector<DescriptorPicture> descriptors(const Server& server) const;
   [[nodiscard]] std::vector<WaitPicture> waits(const Server& server) const;
-  [[nodiscard]] std::string present_name(const Server& server,
-                                         const DescriptorPicture& descriptor) const;
 
   Values values_;
   model::Geometry geometry_;
   std::vector<Server> servers_;
-
-  // By process and variable. A descriptor follows its file through a rename.
-  std::map<std::pair<std::string, std::string>, std::string> inodes_;
 };
+
+// Whether a trace may have servers that it lacks the values to draw. Running it again gives them.
+bool lacks_picture(const sim::Trace& trace);
 
 }  // namespace walsim::cli

@@ -5,9 +5,11 @@
 namespace walsim::cli {
 namespace {
 
-std::string_view value_in(const Values::ByName& values, std::string_view name) {
+template <class Map, class Name>
+const typename Map::mapped_type& value_in(const Map& values, const Name& name) {
+  static const typename Map::mapped_type empty;
   const auto found = values.find(name);
-  return found == values.end() ? std::string_view() : found->second;
+  return found == values.end() ? empty : found->second;
 }
 
 }  // namespace
@@ -18,22 +20,29 @@ void Values::apply(const sim::TraceStep& step) {
   for (const sim::Effect& effect : step.effects) {
     if (changes_cell(effect)) {
       cells_[effect.name] = effect.value;
+      cell_data_[effect.name] = effect.data;
       writers_[effect.name] = step.process;
     } else if (effect.kind == Kind::private_read || effect.kind == Kind::private_write) {
       variables_[step.process][effect.name] = effect.value;
+      if (effect.data.exists()) variable_data_[step.process][effect.name] = effect.data;
     }
   }
   // A restart takes effect once the step is over.
   for (const sim::Effect& effect : step.effects) {
-    if (effect.kind == Kind::restart) variables_.erase(effect.name);
+    if (effect.kind != Kind::restart) continue;
+    variables_.erase(effect.name);
+    variable_data_.erase(effect.name);
   }
 }
 
-std::string_view Values::cell(std::string_view name) const { return value_in(cells_, name); }
+std::string_view Values::text(std::string_view cell) const { return value_in(cells_, cell); }
 
-std::string_view Values::variable(const std::string& process, std::string_view name) const {
-  const auto found = variables_.find(process);
-  return found == variables_.end() ? std::string_view() : value_in(found->second, name);
+const sim::Structure& Values::cell(std::string_view name) const {
+  return value_in(cell_data_, name);
+}
+
+const sim::Structure& Values::variable(const std::string& process, std::string_view name) const {
+  return value_in(value_in(variable_data_, process), name);
 }
 
 std::string_view Values::last_writer(std::string_view cell) const {

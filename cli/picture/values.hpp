@@ -13,7 +13,9 @@ class Values {
  public:
   using ByName = std::map<std::string, std::string, std::less<>>;
 
-  explicit Values(const sim::Trace& trace) : cells_(trace.cells.begin(), trace.cells.end()) {}
+  explicit Values(const sim::Trace& trace)
+      : cells_(trace.cells.begin(), trace.cells.end()),
+        cell_data_(trace.cell_data.begin(), trace.cell_data.end()) {}
 
   void apply(const sim::TraceStep& step);
 
@@ -23,14 +25,20 @@ class Values {
   [[nodiscard]] const std::map<std::string, ByName>& variables() const { return variables_; }
 
   // These are empty for a name that is unknown.
-  [[nodiscard]] std::string_view cell(std::string_view name) const;
-  [[nodiscard]] std::string_view variable(const std::string& process, std::string_view name) const;
+  [[nodiscard]] std::string_view text(std::string_view cell) const;
+  [[nodiscard]] const sim::Structure& cell(std::string_view name) const;
+  [[nodiscard]] const sim::Structure& variable(const std::string& process,
+                                               std::string_view name) const;
   [[nodiscard]] std::string_view last_writer(std::string_view cell) const;
 
  private:
+  using DataByName = std::map<std::string, sim::Structure, std::less<>>;
+
   ByName cells_;
+  DataByName cell_data_;
   ByName writers_;
   std::map<std::string, ByName> variables_;
+  std::map<std::string, DataByName> variable_data_;
 };
 
 bool changes_cell(const sim::Effect& effect);

@@ -59,4 +59,19 @@ SegNo Geometry::XLogFromFileName(const WalFileName& name) const {
   return {name.log * XLogSegmentsPerXLogId(*this) + name.seg};
 }
 
+sim::Structure to_structure(Lsn lsn) { return sim::Structure(lsn.value); }
+sim::Structure to_structure(BytePos position) { return sim::Structure(position.value); }
+sim::Structure to_structure(SegNo segno) { return sim::Structure(segno.value); }
+sim::Structure to_structure(TimeLine tli) { return sim::Structure(tli.value); }
+
+sim::Structure to_structure(const WalFileName& name) {
+  return sim::Structure::list(
+      {to_structure(name.tli), sim::Structure(name.log), sim::Structure(name.seg)});
+}
+
+WalFileName file_name_from(const sim::Structure& data) {
+  const auto part = [&](std::size_t i) { return static_cast<std::uint32_t>(data[i].number()); };
+  return {{part(0)}, part(1), part(2)};
+}
+
 }  // namespace walsim::model

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "sim/base/structure.hpp"
+
 namespace walsim::model {
 
 using Size = std::uint64_t;
@@ -72,6 +74,13 @@ std::string to_string(BytePos position);
 std::string to_string(SegNo segno);
 std::string to_string(TimeLine tli);
 std::string to_string(const WalFileName& name);
+
+sim::Structure to_structure(Lsn lsn);
+sim::Structure to_structure(BytePos position);
+sim::Structure to_structure(SegNo segno);
+sim::Structure to_structure(TimeLine tli);
+sim::Structure to_structure(const WalFileName& name);
+WalFileName file_name_from(const sim::Structure& data);
 
 // Everything that depends on wal_segment_size, which here is any whole number of pages.
 struct Geometry {

@@ -8,6 +8,9 @@ namespace walsim::model {
 namespace {
 
 using Pieces = std::vector<Piece>;
+using sim::Structure;
+
+constexpr std::size_t kMostShown = 4;
 
 Piece clip(const Piece& piece, Size begin, Size end) {
   begin = std::max<Size>(begin, piece.offset);
@@ -132,7 +135,6 @@ std::string to_string(const XLogRecord& record) {
 }
 
 std::string to_string(const Page& page) {
-  constexpr std::size_t kMostShown = 4;
   if (page == Page{}) return "zeros";
   std::string contents;
   if (page.pieces.size() > kMostShown) {
@@ -155,6 +157,38 @@ std::string to_string(const WalImage& image) {
   const bool has_more = image.end() > image.start().page_end();
   return fmt::format("{} bytes for {}: {}{}", image.end() - image.start(), to_string(image.start()),
                      to_string(image.page(image.start())), has_more ? ", ..." : "");
+}
+
+Structure to_structure(const Page& page) {
+  if (page == Page{}) return Structure::list({});
+  std::optional<Lsn> address;
+  if (page.header.xlp_magic != 0) address = page.header.xlp_pageaddr;
+  if (page.pieces.size() > kMostShown) {
+    return Structure::list({sim::structure_of(address), Structure(page.pieces.size()),
+                            Structure(page.pieces.back().end())});
+  }
+  std::vector<Structure> pieces;
+  for (const Piece& piece : page.pieces) {
+    pieces.push_back(Structure::list(
+        {to_structure(piece.record.inserted_at), Structure(piece.offset), Structure(piece.end())}));
+  }
+  return Structure::list({sim::structure_of(address), Structure::list(std::move(pieces))});
+}
+
+PageOutline outline_from(const Structure& data) {
+  const auto bounded = [](const Structure& part) { return std::min(part.number(), XLOG_BLCKSZ); };
+  Page page;
+  if (!data[0].is_blank())
+    page.header = {.xlp_magic = XLOG_PAGE_MAGIC, .xlp_pageaddr = {data[0].number()}};
+  const bool crowded = !data[1].is_list();
+  if (crowded) page.pieces.assign(bounded(data[1]), make_piece({}, 0, bounded(data[2]), 0));
+  for (const Structure& piece : data[1].parts()) {
+    const Size end = bounded(piece[2]);
+    const Size offset = std::min(piece[1].number(), end);
+    page.pieces.push_back(
+        make_piece({.inserted_at = {piece[0].number()}}, 0, end - offset, offset));
+  }
+  return {std::move(page), crowded};
 }
 
 }  // namespace walsim::model

@@ -121,4 +121,15 @@ std::string to_string(const XLogRecord& record);
 std::string to_string(const Page& page);
 std::string to_string(const WalImage& image);
 
+// Keeps what the text says: the header's address, and where the records lie. Of many records, it
+// keeps only their number and their end.
+sim::Structure to_structure(const Page& page);
+
+// A page with that much and no more. In a `crowded` one the pieces mean nothing singly.
+struct PageOutline {
+  Page page;
+  bool crowded = false;
+};
+PageOutline outline_from(const sim::Structure& data);
+
 }  // namespace walsim::model

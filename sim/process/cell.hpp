@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/show.hpp"
+#include "sim/base/structure.hpp"
 #include "sim/base/untied.hpp"
 #include "sim/process/step.hpp"
 
@@ -24,6 +25,7 @@ class CellBase : Pinned {
   [[nodiscard]] std::size_t id() const { return id_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] virtual std::string text() const = 0;
+  [[nodiscard]] virtual Structure structure() const = 0;
   [[nodiscard]] virtual Hash hash() const = 0;
 
   Code encode();
@@ -158,6 +160,7 @@ class Cell final : public CellBase {
   }
 
   [[nodiscard]] std::string text() const override { return show(value_); }
+  [[nodiscard]] Structure structure() const override { return structure_of(value_); }
   [[nodiscard]] Hash hash() const override { return mix(0, value_); }
   void decode(Code code) override { value_ = saved_[code].value; }
   void reset() override { set(initial_); }

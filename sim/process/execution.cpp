@@ -81,6 +81,15 @@ Hash Execution::shared_hash(std::optional<std::size_t> target) const {
   return sum;
 }
 
+Structures Execution::structures() const {
+  Structures all;
+  for (const CellBase* cell : system_.cells()) {
+    Structure data = cell->structure();
+    if (!data.is_blank()) all.emplace_back(cell->name(), std::move(data));
+  }
+  return all;
+}
+
 Values Execution::values(std::optional<ProcessId> owner) const {
   Values all;
   if (!owner) {

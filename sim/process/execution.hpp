@@ -45,6 +45,7 @@ class Execution final : public Subject, public Host {
   [[nodiscard]] std::vector<Effect> effects() const override;
   [[nodiscard]] bool has_entered(std::string_view function) const override;
   [[nodiscard]] Values values(std::optional<ProcessId> owner) const override;
+  [[nodiscard]] Structures structures() const override;
 
   std::function<void(const CellBase&)> before_write;  // while `observes_cells` is set
 

@@ -46,6 +46,7 @@ void Narrator::end_step() {
     Effect& effect = step[write.effect];
     effect.value = write.cell->text();
     if (effect.value == effect.was && write.cell->hash() != write.before) effect.was.clear();
+    if (effect.value != effect.was) effect.data = write.cell->structure();
   }
   writes_.clear();
   stepping_.reset();
@@ -60,7 +61,7 @@ std::vector<Effect>* Narrator::effects_in_progress() {
 }
 
 // A read is left out if nothing was noted since the step last touched the same thing.
-void Narrator::add_read(Effect::Kind kind, std::string name, std::string value) {
+void Narrator::add_read(Effect::Kind kind, std::string name, std::string value, Structure data) {
   std::vector<Effect>* effects = effects_in_progress();
   if (effects == nullptr) return;
   for (auto earlier = effects->rbegin(); earlier != effects->rend(); ++earlier) {
@@ -72,7 +73,8 @@ void Narrator::add_read(Effect::Kind kind, std::string name, std::string value) 
   effects->push_back({.kind = kind,
                       .name = std::move(name),
                       .value = std::move(value),
-                      .by_monitor = in_monitor()});
+                      .by_monitor = in_monitor(),
+                      .data = std::move(data)});
 }
 
 void Narrator::will_read(const CellBase& cell) {
@@ -92,7 +94,8 @@ void Narrator::will_write(const CellBase& cell) {
 void Narrator::private_read(const PrivateBase& variable) {
   std::string value = variable.text();
   private_values_[&variable] = {value, variable.hash()};
-  add_read(Effect::Kind::private_read, std::string(variable.name()), std::move(value));
+  add_read(Effect::Kind::private_read, std::string(variable.name()), std::move(value),
+           variable.structure());
 }
 
 void Narrator::private_written(const PrivateBase& variable) {
@@ -105,7 +108,8 @@ void Narrator::private_written(const PrivateBase& variable) {
                       .name = std::string(variable.name()),
                       .value = now.text,
                       .was = before.text,
-                      .function = innermost_function()});
+                      .function = innermost_function(),
+                      .data = variable.structure()});
 }
 
 void Narrator::add_in_function(Effect effect) {

@@ -40,7 +40,7 @@ class Narrator {
   };
 
   std::vector<Effect>* effects_in_progress();
-  void add_read(Effect::Kind kind, std::string name, std::string value);
+  void add_read(Effect::Kind kind, std::string name, std::string value, Structure data = {});
 
   std::optional<ProcessId> stepping_;
   std::vector<Effect>* guard_reads_ = nullptr;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/base/show.hpp"
+#include "sim/base/structure.hpp"
 #include "sim/process/function.hpp"
 
 namespace walsim::sim {
@@ -15,6 +16,7 @@ class PrivateBase : Pinned {
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] const PrivateBase* older() const { return older_; }
   [[nodiscard]] virtual std::string text() const = 0;
+  [[nodiscard]] virtual Structure structure() const = 0;
   [[nodiscard]] virtual Hash hash() const = 0;
 
  protected:
@@ -100,6 +102,7 @@ class Private final : public PrivateBase {
   bool operator>=(const T& other) const { return answer(peek() >= other); }
 
   [[nodiscard]] std::string text() const override { return show(value_); }
+  [[nodiscard]] Structure structure() const override { return structure_of(value_); }
   [[nodiscard]] Hash hash() const override { return mix(0, value_); }
 
  private:

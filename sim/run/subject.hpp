@@ -153,6 +153,9 @@ class Subject : Pinned {
   // One process's variables, or else the shared ones.
   [[nodiscard]] virtual Values values(std::optional<ProcessId> /*owner*/) const { return {}; }
 
+  // The shared ones again, for programs. Those that are blank are left out.
+  [[nodiscard]] virtual Structures structures() const { return {}; }
+
   Answerer answerer;                // if set, it answers in place of the moves
   const Duration* clock = nullptr;  // the virtual time, if the scheduler keeps one
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/structure.hpp"
 #include "sim/run/schedule.hpp"
 
 namespace walsim::sim {
@@ -16,6 +17,7 @@ inline constexpr std::string_view kErrorNote = "error";
 
 // Names, each with its value as text.
 using Values = std::vector<std::pair<std::string, std::string>>;
+using Structures = std::vector<std::pair<std::string, Structure>>;
 
 // One thing that happens within a step.
 struct Effect {
@@ -27,6 +29,7 @@ struct Effect {
   std::string was{};       // what a write replaced; equal to `value` only if nothing changed
   std::string function{};  // the innermost named call, for notes, private writes and failures
   bool by_monitor = false;
+  Structure data{};  // `value` for programs, if it has a structure; a trace leaves out repeats
 
   bool operator==(const Effect&) const = default;
 };

@@ -24,8 +24,10 @@ std::string error_among(const std::vector<Effect>& effects) {
 Recorder::Recorder(Subject& subject, std::size_t steps, std::size_t detailed)
     : Observer(subject),
       first_values_(subject.values({})),
+      first_data_(subject.structures()),
       bare_steps_(steps - std::min(steps, detailed)) {
   std::ranges::sort(first_values_);
+  std::ranges::sort(first_data_, {}, &Structures::value_type::first);
   recorded_.reserve(steps);
   subject.keep_effects(bare_steps_ == 0);
 }
@@ -39,12 +41,24 @@ void Recorder::answered(std::string_view question, std::uint32_t /*count*/, std:
   recorded_.back().choices.push_back({std::string(question), answer});
 }
 
-void Recorder::after_step(ProcessId /*id*/) { recorded_.back().effects = subject_.effects(); }
+void Recorder::after_step(ProcessId /*id*/) {
+  TraceStep& step = recorded_.back();
+  step.effects = subject_.effects();
+  for (Effect& effect : step.effects) {
+    if (effect.kind == Effect::Kind::write || !effect.data.exists()) continue;
+    Structure& told = variables_[step.process][effect.name];
+    if (std::exchange(told, effect.data) == effect.data) effect.data = {};
+  }
+  for (const Effect& effect : step.effects) {
+    if (effect.kind == Effect::Kind::restart) variables_.erase(effect.name);
+  }
+}
 
 Trace Recorder::trace_of(std::vector<TraceStep> steps) const {
   Trace trace;
   for (const ProcessId id : subject_.processes()) trace.processes.push_back(subject_.name(id));
   trace.cells = first_values_;
+  trace.cell_data = first_data_;
   trace.steps = std::move(steps);
   if (!subject_.violation()) return trace;
 

@@ -1,6 +1,7 @@
 // Writing down all that happens in a run.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ class Recorder final : Observer {
   void complete_deadlock(Failure& failure);
 
   Values first_values_;
+  Structures first_data_;
+  std::map<std::string, std::map<std::string, Structure>> variables_;  // as last told, by process
   std::vector<TraceStep> recorded_;
   std::size_t bare_steps_;
 };

@@ -42,7 +42,8 @@ struct Trace {
   std::vector<std::pair<std::string, SettingValue>> settings;
   std::vector<std::string> properties;
   std::vector<std::string> processes;
-  Values cells;  // first values, by name
+  Values cells;          // first values, by name
+  Structures cell_data;  // the same for programs, unless they are blank
   std::vector<TraceStep> steps;
   std::optional<Failure> failure;
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 
 #include "sim/base/errors.hpp"
@@ -25,6 +26,21 @@ SettingValue read_setting(const JsonNode& node) {
   return node.scalar_text();
 }
 
+// Nothing but pictures depends on it, so what is damaged counts as absent.
+Structure read_structure(const JsonNode& node, int depth = 0) {
+  constexpr int kDeepest = 16;
+  if (node.is_whole_number()) {
+    const std::string digits = node.dump();
+    std::uint64_t number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return Structure(number);
+  }
+  if (!node.is_array() || depth == kDeepest) return {};
+  std::vector<Structure> parts;
+  for (const JsonNode& part : node.elements()) parts.push_back(read_structure(part, depth + 1));
+  return Structure::list(std::move(parts));
+}
+
 Effect read_effect(const JsonNode& node) {
   for (std::size_t kind = 0; kind < kEffectKeys.size(); ++kind) {
     if (!node.has(kEffectKeys.at(kind))) continue;
@@ -33,7 +49,8 @@ Effect read_effect(const JsonNode& node) {
             .value = text_or_empty(node, "value"),
             .was = text_or_empty(node, "was"),
             .function = text_or_empty(node, "in"),
-            .by_monitor = node.has("monitor") && node["monitor"].flag()};
+            .by_monitor = node.has("monitor") && node["monitor"].flag(),
+            .data = node.has("data") ? read_structure(node["data"]) : Structure()};
   }
   node.refuse("is no read, write, get, set, note, restart or fail");
 }
@@ -114,6 +131,11 @@ Trace read_trace(std::string_view text) {
   if (root.has("cells")) {
     for (const auto& [name, node] : root["cells"].members()) {
       trace.cells.emplace_back(name, node.text());
+    }
+  }
+  if (root.has("cell_data") && root["cell_data"].is_object()) {
+    for (const auto& [name, node] : root["cell_data"].members()) {
+      trace.cell_data.emplace_back(name, read_structure(node));
     }
   }
   if (!root.has("steps")) root.refuse("has no \"steps\"");

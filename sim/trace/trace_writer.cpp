@@ -7,6 +7,7 @@ namespace walsim::sim {
 namespace {
 
 using Lines = std::vector<std::string>;
+using sim::to_json;
 
 std::string member(std::string_view key, const Json& value) {
   return to_json(key).text + ": " + value.text;
@@ -18,6 +19,13 @@ Json block(char open, const Lines& lines, char close, std::size_t depth) {
   const std::string outer = "\n" + std::string(2 * depth, ' ');
   const std::string inner = outer + "  ";
   return {open + inner + join(lines, "," + inner) + outer + close};
+}
+
+Json to_json(const Structure& data) {
+  if (!data.is_list()) return {data.exists() ? std::to_string(data.number()) : "null"};
+  Lines parts;
+  for (const Structure& part : data.parts()) parts.push_back(to_json(part).text);
+  return {"[" + join(parts, ",") + "]"};
 }
 
 template <class Value>
@@ -33,6 +41,7 @@ Json effects_json(const std::vector<Effect>& effects) {
     JsonObject& object = list.emplace_back();
     object.add(kEffectKeys.at(static_cast<std::size_t>(effect.kind)), effect.name);
     if (!effect.value.empty()) object.add("value", effect.value);
+    if (effect.data.exists()) object.add("data", to_json(effect.data));
     if (!effect.was.empty()) object.add("was", effect.was);
     if (!effect.function.empty()) object.add("in", effect.function);
     if (effect.by_monitor) object.add("monitor", true);
@@ -64,7 +73,10 @@ std::size_t ample_size(const std::vector<TraceStep>& steps) {
     size += kForKeys * (1 + step.choices.size() + step.effects.size() + (step.timeout ? 1 : 0)) +
             step.process.size() + step.operation.size() + step.target.size();
     for (const std::string& function : step.stack) size += function.size() + kForQuotes;
-    for (const Effect& effect : step.effects) size += effect.value.size() + effect.was.size();
+    for (const Effect& effect : step.effects) {
+      // A structure is about as long as its text.
+      size += (effect.data.exists() ? 2 : 1) * effect.value.size() + effect.was.size();
+    }
   }
   return size;
 }
@@ -100,6 +112,7 @@ std::string write_trace(const Trace& trace) {
       member("settings", table(trace.settings)),
       member("processes", to_json(trace.processes)),
       member("cells", table(trace.cells)),
+      member("cell_data", table(trace.cell_data)),
   };
   // The steps may be most of the memory in use, so their text is never copied.
   std::string text = "{\n  " + join(members, ",\n  ") + ",\n  \"steps\": [";

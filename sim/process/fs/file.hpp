@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/show.hpp"
+#include "sim/base/structure.hpp"
 
 namespace walsim::sim {
 
@@ -44,12 +45,20 @@ class File {
   [[nodiscard]] auto fields() const { return std::tie(blocks_); }
 
   friend std::string to_string(const File& self) {
-    constexpr std::size_t kMostShown = 4;
     if (self.blocks_.size() <= kMostShown) return show(self.blocks_);
     return show(self.blocks_.size()) + " blocks, checksum " + show(mix(0, self) % 100000000);
   }
 
+  // How many blocks there are and, if they are few, each of them.
+  friend Structure to_structure(const File& self) {
+    if (self.size() == 0) return Structure::list({});
+    if (self.size() > kMostShown) return Structure::list({Structure(self.size())});
+    return Structure::list({Structure(self.size()), structure_of(self.blocks_)});
+  }
+
  private:
+  static constexpr std::size_t kMostShown = 4;
+
   std::vector<Block> blocks_;
 };
 
@@ -92,6 +101,13 @@ struct Directory {
   bool operator==(const Directory&) const = default;
   [[nodiscard]] auto fields() const { return std::tie(entries, inodes_used); }
   friend std::string to_string(const Directory& self) { return show(self.entries); }
+  friend Structure to_structure(const Directory& self) {
+    std::vector<Structure> all;
+    for (const auto& [name, inode] : self.entries) {
+      all.push_back(Structure::list({structure_of(name), structure_of(inode)}));
+    }
+    return Structure::list(std::move(all));
+  }
 };
 
 }  // namespace walsim::sim

@@ -56,6 +56,9 @@ struct UnsyncedWrites {
     for (const auto& entry : self.overwritten) numbers.push_back(entry.first);
     return numbers.empty() ? "nothing" : "writes to blocks " + show(numbers);
   }
+  friend Structure to_structure(const UnsyncedWrites& self) {
+    return Structure(self.overwritten.size());
+  }
 
  private:
   // `block` with each distinct content that the sector has had, newest first.
