@@ -77,10 +77,9 @@ class Search {
       result_.goals_missed = automata_.goals_missed();
     } else if (!violated_without_trace_.empty()) {
       result_.why_incomplete += " while tracing a violation of " + violated_without_trace_;
-    } else if (!budget_.is_interrupted()) {
+    } else if (limit_met() != Limit::interrupt) {
       result_.why_incomplete += "; " + what_to_shrink(automata_, options_);
     }
-    result_.memory_bytes = budget_.peak_bytes();
     return result_;
   }
 
@@ -150,7 +149,6 @@ class Search {
     const auto keep_count = [&] {
       budget_.enter({});
       if (result_.states == 0) result_.states = count();
-      std::ignore = budget_.peak_bytes();
     };
     budget_.enter(std::move(phase), count);
     try {

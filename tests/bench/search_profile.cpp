@@ -2,6 +2,7 @@
 // which steps a process has many nodes.
 //   search_profile SCENARIO SECONDS none|auto [NAME=VALUE]...
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <map>
@@ -82,10 +83,12 @@ void profile(const Builder& build, const SearchOptions& options) {
     }
   }
   SetSearch& sets = *search;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
   fmt::print("{}: {} states, {} vectors, {} visits, {} edges, {:.1f} CPU s, {} MB\n", ending,
              sets.states(), sets.vectors().all().size(), sets.visit_count(),
              automata.edges().size(), static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
-             budget.peak_bytes() >> 20U);
+             usage.ru_maxrss / 1024);
   std::ignore = std::fflush(stdout);
   print_cells(automata, sets.vectors());
   print_processes(automata, sets.layout());

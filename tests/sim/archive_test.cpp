@@ -22,7 +22,7 @@ TEST(Archive, GivesBackWhatItPutAway) {
   const SearchOptions options;
   Budget budget(options);
   Diagram diagram(budget);
-  Vectors vectors(budget, 1);
+  Vectors vectors(1);
   Archive archive(diagram, vectors);
   for (VectorId id = 0; id < kVectors; ++id) {
     const State shared{id};

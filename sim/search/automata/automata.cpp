@@ -52,8 +52,6 @@ Automata::Automata(const Builder& build) : plain_memory_(system_, build) {
   }
 }
 
-Automata::~Automata() = default;
-
 std::vector<std::string> Automata::goals_missed() const {
   std::vector<std::string> missed;
   for (std::size_t goal = 0; goal < goals_reached_.size(); ++goal) {

@@ -17,7 +17,6 @@ namespace walsim::sim {
 class Automata : Pinned {
  public:
   explicit Automata(const Builder& build);
-  ~Automata();
 
   // Its cells hold whatever the latest run left in them. Every cell starts with the code 0.
   [[nodiscard]] const System& system() const { return system_; }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 
 namespace walsim::sim {
 namespace {
@@ -18,24 +17,10 @@ constexpr double kPatienceSeconds = 3600;
 
 Budget::Budget(const SearchOptions& options) : options_(options), allowance_(options.limits()) {}
 
-double Budget::share_of_memory() const {
-  return static_cast<double>(resident_) / static_cast<double>(most_bytes());
-}
-
-std::uint64_t Budget::peak_bytes() {
-  resident_ = resident_bytes();
-  return peak_ = std::max(peak_, resident_);
-}
-
 void Budget::check() {
   check_limits();
   if (!options_.on_progress) return;
-  if (const double now = seconds(); now >= next_report_) report(now);
-}
-
-void Budget::make_room(std::uint64_t bytes) {
-  std::ignore = peak_bytes();
-  sim::make_room(bytes);
+  if (const double now = allowance_.seconds(); now >= next_report_) report(now);
 }
 
 void Budget::enter(std::string phase, std::function<StateCount()> count) {
@@ -47,32 +32,30 @@ void Budget::enter(std::string phase, std::function<StateCount()> count) {
 void Budget::report(double now) {
   if (count_ && now >= next_count_) {
     progress_.states = count_();
-    next_count_ = now + (seconds() - now) / kShareSpentCounting;
+    next_count_ = now + (allowance_.seconds() - now) / kShareSpentCounting;
   }
-  std::ignore = peak_bytes();
-  progress_.memory_bytes = resident_;
+  progress_.memory_bytes = resident_bytes();
   const double patience = options_.max_seconds.value_or(kPatienceSeconds);
   if (progress_.warning.empty() && advice_ &&
       now > std::min(kSecondsBeforeForecast, patience / 4)) {
-    const std::string trouble = forecast(now);
+    const std::string trouble = forecast(now, patience);
     if (!trouble.empty()) progress_.warning = trouble + "; " + advice_();
   }
   options_.on_progress(progress_);
-  next_report_ = seconds() + kSecondsBetweenReports;
+  next_report_ = allowance_.seconds() + kSecondsBetweenReports;
 }
 
 // Later parts of a search are rarely smaller than earlier ones, so a straight line errs on the
 // hopeful side.
-std::string Budget::forecast(double now) const {
+std::string Budget::forecast(double now, double patience) const {
   if (done_ == 0) return {};
-  if (share_of_memory() > std::max(done_, kLeastShareOfMemory)) {
+  const double share =
+      static_cast<double>(progress_.memory_bytes) / static_cast<double>(most_bytes());
+  if (share > std::max(done_, kLeastShareOfMemory)) {
     return fmt::format("this search is likely to need more than its {} MB", most_bytes() >> 20U);
   }
-  if (const double patience = options_.max_seconds.value_or(kPatienceSeconds);
-      now / done_ > patience) {
-    return fmt::format("this search is likely to need more than {} s", patience);
-  }
-  return {};
+  if (now / done_ <= patience) return {};
+  return fmt::format("this search is likely to need more than {} s", patience);
 }
 
 }  // namespace walsim::sim

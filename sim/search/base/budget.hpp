@@ -24,16 +24,6 @@ class Budget : Pinned {
     if (++ticks_ % kTicksPerCheck == 0) check();
   }
 
-  // Throws OutOfBudget unless `bytes` more would fit.
-  void make_room(std::uint64_t bytes);
-
-  // The same before `list` doubles, unless it is too small to be worth a measurement.
-  template <class T>
-  void make_room_in(const std::vector<T>& list, std::size_t more) {
-    const std::size_t bytes = list.size() * sizeof(T);
-    if (list.size() + more > list.capacity() && bytes >= kBytesWorthMeasuring) make_room(bytes);
-  }
-
   [[noreturn]] void run_out_of_memory() const { allowance_.give_up(Limit::memory); }
 
   // Names what the search is doing, and how to learn its count so far. `count` may be empty.
@@ -45,24 +35,17 @@ class Budget : Pinned {
   // How much of the search is done, from 0 to 1, where it can tell.
   void estimate(double done) { done_ = done; }
 
-  [[nodiscard]] bool is_interrupted() const { return limit_met() == Limit::interrupt; }
   [[nodiscard]] double done() const { return done_; }
-  [[nodiscard]] double seconds() const { return allowance_.seconds(); }
   [[nodiscard]] std::uint64_t most_bytes() const { return allowance_.most_bytes(); }
-  [[nodiscard]] double share_of_memory() const;
-  [[nodiscard]] std::uint64_t peak_bytes();
 
  private:
-  static constexpr std::size_t kBytesWorthMeasuring = 1U << 16U;
   static constexpr std::uint32_t kTicksPerCheck = 1024;
 
   void report(double now);
-  [[nodiscard]] std::string forecast(double now) const;
+  [[nodiscard]] std::string forecast(double now, double patience) const;
 
   const SearchOptions& options_;
   Allowance allowance_;
-  std::uint64_t resident_ = resident_bytes();
-  std::uint64_t peak_ = resident_;
   std::uint32_t ticks_ = 0;
   double next_report_ = 0;
   double next_count_ = 0;
@@ -71,5 +54,13 @@ class Budget : Pinned {
   std::function<StateCount()> count_;
   std::function<std::string()> advice_;
 };
+
+// make_room() before `list` doubles, unless it is too small to be worth a measurement.
+template <class T>
+void make_room_in(const std::vector<T>& list, std::size_t more) {
+  constexpr std::size_t kBytesWorthMeasuring = 1U << 16U;
+  const std::size_t bytes = list.size() * sizeof(T);
+  if (list.size() + more > list.capacity() && bytes >= kBytesWorthMeasuring) make_room(bytes);
+}
 
 }  // namespace walsim::sim

@@ -60,7 +60,6 @@ struct SearchResult {
   Outcome outcome = Outcome::incomplete;
   Strategy strategy = Strategy::automatic;  // the one that gave the outcome
   StateCount states = 0;
-  std::uint64_t memory_bytes = 0;
   std::string why_incomplete;
   std::vector<std::string> goals_missed;
 

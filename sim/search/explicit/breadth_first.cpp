@@ -205,7 +205,7 @@ BreadthFirst::BreadthFirst(StateSpace& space, Budget& budget, unsigned threads)
 BreadthFirst::~BreadthFirst() = default;
 
 std::optional<Finding> BreadthFirst::run(const State& start, std::optional<Errand> errand) {
-  budget_.make_room(threads_ * kStatesPerBlock * start.size() * sizeof(Code));
+  make_room(threads_ * kStatesPerBlock * start.size() * sizeof(Code));
   while (workers_.size() < threads_) workers_.emplace_back(*this, start);
   note_writes();
   seen_.reserve(1);
@@ -315,7 +315,7 @@ void BreadthFirst::expand_suspects(const BlockIds& suspects) {
 }
 
 void BreadthFirst::grow() {
-  budget_.make_room(seen_.bytes() * 2);
+  make_room(seen_.bytes() * 2);
   seen_.grow(threads_);
 }
 

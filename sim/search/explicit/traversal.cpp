@@ -41,7 +41,7 @@ Traversal::Number Traversal::reach(std::size_t nth_step) {
   if (place.number_after != 0) return place.number_after - 1;
   place = {prints_[nth_step], ++reached_};
   if (!origins_.empty()) origins_.emplace_back(here(), successors_.steps[nth_step]);
-  budget_.make_room_in(next_level_, state_.size());
+  make_room_in(next_level_, state_.size());
   const std::size_t first = next_level_.size();
   next_level_.insert(next_level_.end(), state_.begin(), state_.end());
   space_.for_each_change(state_, successors_, *successors_.steps[nth_step],
@@ -70,7 +70,7 @@ Traversal::Slot& Traversal::place_of(Hash print) {
 }
 
 void Traversal::grow() {
-  budget_.make_room(2 * slots_.size() * sizeof(Slot));
+  make_room(2 * slots_.size() * sizeof(Slot));
   const HugeArray<Slot> old = std::exchange(slots_, HugeArray<Slot>(2 * slots_.size()));
   --shift_;
   for (const Slot& slot : old.all()) {

@@ -21,7 +21,7 @@ Subgraph subgraph_of(const Graph& graph, const Region& region, const std::vector
                      const std::vector<Vertex>& local, Budget& budget) {
   std::size_t most_arcs = 0;
   for (const Vertex from : inside) most_arcs += graph.arcs_of(from).size();
-  budget.make_room(most_arcs * kBytesPerArc + inside.size() * kBytesPerVertex);
+  make_room(most_arcs * kBytesPerArc + inside.size() * kBytesPerVertex);
 
   std::vector<std::pair<Vertex, Vertex>> ends;
   ends.reserve(most_arcs);
@@ -39,7 +39,7 @@ Subgraph subgraph_of(const Graph& graph, const Region& region, const std::vector
 }  // namespace
 
 Components components_of(const Graph& graph, const Region& region, Budget& budget) {
-  budget.make_room(2 * sizeof(Vertex) * std::uint64_t{graph.size()});
+  make_room(2 * sizeof(Vertex) * std::uint64_t{graph.size()});
   Components result;
   result.of.assign(graph.size(), Components::kOutside);
   std::vector<Vertex> inside;

@@ -30,7 +30,7 @@ Paths::Processes Paths::blocked_at(Vertex vertex, const Region& region) const {
 }
 
 std::optional<Walk> Paths::shortest(Vertex start, ArcTest may_take, ArcTest is_last) const {
-  budget_.make_room(sizeof(ArcId) * std::uint64_t{graph_.size()});
+  make_room(sizeof(ArcId) * std::uint64_t{graph_.size()});
   std::vector<ArcId> reached_by(graph_.size(), kNoArc);
   for (std::deque<Vertex> queue{start}; !queue.empty(); queue.pop_front()) {
     budget_.tick();

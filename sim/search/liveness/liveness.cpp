@@ -253,8 +253,8 @@ SearchResult search_with_liveness(const Builder& build, const SearchOptions& opt
   const std::string why = why_cut_short([&] {
     malloc_trim(0);
     budget.enter("building the graph of states", [&] { return result.states; });
-    budget.make_room(static_cast<std::uint64_t>(std::min<StateCount>(result.states, 1ULL << 50U)) *
-                     StateGraph::kBytesPerState);
+    make_room(static_cast<std::uint64_t>(std::min<StateCount>(result.states, 1ULL << 50U)) *
+              StateGraph::kBytesPerState);
     Analysis(build, options, budget).run(result);
   });
   if (!why.empty()) {
@@ -264,7 +264,6 @@ SearchResult search_with_liveness(const Builder& build, const SearchOptions& opt
         "fewer processes, or check only the other properties",
         properties, why);
   }
-  result.memory_bytes = std::max(result.memory_bytes, budget.peak_bytes());
   return result;
 }
 

@@ -20,7 +20,7 @@ StateGraph::StateGraph(StateSpace& space, Budget& budget, State start,
     if (graph_.arcs.size() + steps.size() >= UINT32_MAX) {
       throw OutOfBudget("there are more steps than it can number");
     }
-    budget.make_room_in(graph_.arcs, steps.size());
+    make_room_in(graph_.arcs, steps.size());
     for (std::size_t i = 0; i < steps.size(); ++i) {
       graph_.arcs.push_back({walk.reach(i), static_cast<std::uint8_t>(steps[i]->process),
                              steps[i]->how == Readiness::timeout});

@@ -71,7 +71,7 @@ void Diagram::enter(Slot slot) {
 
 void Diagram::grow_table() {
   const std::size_t size = table_.size() * 2;
-  budget_.make_room(size * sizeof(Slot) + memos_for(size) * sizeof(Memo));
+  make_room(size * sizeof(Slot) + memos_for(size) * sizeof(Memo));
   const HugeArray<Slot> old = std::exchange(table_, HugeArray<Slot>(size));
   for (const Slot slot : old.all()) {
     if (slot.set != kEmpty) enter(slot);

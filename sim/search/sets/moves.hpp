@@ -63,7 +63,6 @@ class Moves : Pinned {
   [[nodiscard]] Level first_silent_level() const { return first_silent_level_; }
 
   [[nodiscard]] const StepEffect& effect(EffectId id) const { return effects_[id]; }
-  [[nodiscard]] std::size_t effects() const { return effects_.size(); }
 
   // The deepest level whose moves have depended on a shared cell, plus one.
   [[nodiscard]] Level reach_of(std::size_t cell) const { return reach_[cell]; }

@@ -23,7 +23,7 @@ SetSearch::SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry
       moves_(space, budget, layout_, order_, options.fusion),
       images_(diagram_, layout_, moves_),
       exchange_(diagram_, layout_, symmetry),
-      vectors_(budget, space.width()),
+      vectors_(space.width()),
       archive_(diagram_, vectors_),
       next_collection_(options.least_garbage) {}
 

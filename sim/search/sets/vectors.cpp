@@ -10,8 +10,7 @@ constexpr std::size_t kChunkBytes = 1U << 16U;
 
 }  // namespace
 
-Vectors::Vectors(Budget& budget, std::size_t width)
-    : budget_(budget), table_(kFirstVectorSlots), scratch_(width) {}
+Vectors::Vectors(std::size_t width) : table_(kFirstVectorSlots), scratch_(width) {}
 
 VectorId Vectors::find(StateView shared, Hash print, std::span<const Write> writes) {
   for (const Write write : writes) {
@@ -49,7 +48,7 @@ void Vectors::load(VectorId id, State& shared) const {
 }
 
 void Vectors::grow() {
-  budget_.make_room(table_.size() * 2 * sizeof(Slot));
+  make_room(table_.size() * 2 * sizeof(Slot));
   const HugeArray<Slot> old = std::exchange(table_, HugeArray<Slot>(table_.size() * 2));
   for (const Slot slot : old.all()) {
     if (slot.id_plus_one == 0) continue;

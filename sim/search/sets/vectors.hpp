@@ -24,7 +24,7 @@ class Vectors : Pinned {
     std::uint32_t last_used = 0;
   };
 
-  Vectors(Budget& budget, std::size_t width);
+  explicit Vectors(std::size_t width);
 
   // The vector that `writes` make of `shared`, whose fingerprint is `print`. Added if it is new.
   VectorId find(StateView shared, Hash print, std::span<const Write> writes);
@@ -43,7 +43,6 @@ class Vectors : Pinned {
   const std::uint8_t* store(StateView shared, std::span<const Write> writes);
   void grow();
 
-  Budget& budget_;
   std::deque<Entry> entries_;
   HugeArray<Slot> table_;
   std::vector<std::vector<std::uint8_t>> chunks_;
