@@ -35,13 +35,10 @@ sim::Shard parse_shard(const std::string& text) {
 }
 
 FuzzOptions fuzz_options(const Arguments& arguments) {
-  const sim::Limits limits = limits_of(arguments);
   FuzzOptions options{.campaign = {.runs = static_cast<std::uint64_t>(
                                        arguments.number(kRuns).value_or(kDefaultRuns)),
                                    .threads = thread_count(arguments),
-                                   .max_seconds = limits.max_seconds,
-                                   .max_memory_bytes = limits.max_memory_bytes,
-                                   .interrupted = limits.interrupted},
+                                   .limits = limits_of(arguments)},
                       .seed = static_cast<std::uint64_t>(arguments.number(kSeed).value_or(1)),
                       .most_steps = arguments.number(kMaxSteps)};
   if (const auto text = arguments.value(kShard)) {

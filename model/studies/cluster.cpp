@@ -111,7 +111,7 @@ Measurement measure_cluster(const Trial& trial, bool with_standby) {
 }  // namespace
 
 // Frequent checkpoints keep few segments in use, so memory does not grow with the run.
-SettingTexts cluster_defaults(SettingTexts own) {
+sim::Changes cluster_defaults(sim::Changes own) {
   own.emplace_back("checkpoint_after", "32MB");
   return own;
 }

@@ -6,7 +6,7 @@
 namespace walsim::model {
 
 // A study's own defaults, and those that every cluster needs.
-SettingTexts cluster_defaults(SettingTexts own);
+sim::Changes cluster_defaults(sim::Changes own);
 
 std::vector<std::string> primary_groups();
 Measurement measure_primary(const Trial& trial);

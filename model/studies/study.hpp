@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "sim/base/function_ref.hpp"
@@ -56,14 +55,12 @@ struct Section {
   std::optional<double> published_level{};  // a change that is not tied to any one row
 };
 
-using SettingTexts = std::vector<std::pair<std::string, std::string>>;
-
 struct Study {
   static constexpr std::string_view kind = "study";
   std::string name;
   std::string summary;
   std::vector<std::string> setting_groups;
-  SettingTexts defaults;
+  sim::Changes defaults;
 
   // Throws InputError if the settings do not fit together, before it asks `cancelled`.
   std::function<Measurement(const Trial&)> run;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <limits>
 #include <mutex>
@@ -28,7 +29,7 @@ class Campaign {
       : cases_(cases),
         options_(options),
         ranks_(ranks),
-        allowance_(options.limits()),
+        allowance_(options.limits),
         batches_(batches_within_limits()) {}
 
   CampaignResult run() {

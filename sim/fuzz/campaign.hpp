@@ -2,7 +2,6 @@
 // or programs share the work.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -37,14 +36,10 @@ struct Shard {
 };
 
 struct CampaignOptions {
-  [[nodiscard]] Limits limits() const { return {max_seconds, max_memory_bytes, interrupted}; }
-
   std::uint64_t runs = 0;  // of all shards together
   Shard shard{};
   unsigned threads = 1;
-  std::optional<double> max_seconds{};
-  std::optional<std::uint64_t> max_memory_bytes{};
-  const std::atomic<bool>* interrupted = nullptr;
+  Limits limits{};
   std::function<void(const Coverage&)> on_progress{};  // between waves of runs, on this thread
 };
 

@@ -128,8 +128,9 @@ TEST(Campaign, NoticesAModelThatIsNotDeterministic) {
 
 TEST(Campaign, AnInterruptLeavesItIncomplete) {
   const std::atomic<bool> interrupted = true;
-  EXPECT_EQ(campaign(race("off"), {.runs = 10, .interrupted = &interrupted}).why_incomplete,
-            "interrupted");
+  EXPECT_EQ(
+      campaign(race("off"), {.runs = 10, .limits = {.interrupted = &interrupted}}).why_incomplete,
+      "interrupted");
 }
 
 // It opens only if twelve answers out of four are all right: once in 16 million blind tries.
