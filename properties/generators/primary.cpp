@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "model/wal/view.hpp"
 #include "properties/generators/workloads.hpp"
 
 namespace walsim::properties {
@@ -57,14 +56,10 @@ void generate(sim::Draft& draft, std::uint64_t seed) {
   draw_features(draw, draft);
   if (!draft.is_open("workload")) return;
 
-  const Geometry geometry{draft.settings().count("segment_pages") * XLOG_BLCKSZ};
-  const InitialWal initial;
-  Lsn start = geometry.segment_start(initial.segment) + SizeOfXLogLongPHD;
-  for (const XLogRecord& record : initial.records) start += MAXALIGN(record.xl_tot_len);
   const Size most = draw.once_in(100) ? 200 : 10;
   const Size inserters = draft.settings().count("inserters");
   const Size operations = inserters + draw.between(0, most);
-  draft.set("workload", draw_workload(draw, geometry, start, operations));
+  draft.set("workload", draw_workload(draw, draft, operations));
 }
 
 void simplify(const sim::Draft& draft, sim::Offer offer) {

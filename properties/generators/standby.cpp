@@ -2,7 +2,6 @@
 // with which PostgreSQL has races of its own: see docs/replication.md.
 #include <array>
 
-#include "model/wal/view.hpp"
 #include "properties/generators/workloads.hpp"
 
 namespace walsim::properties {
@@ -17,11 +16,7 @@ constexpr std::array kIoFaults = {"short_io", "failed_opens"};
 constexpr const char* kLikeACheckpoint = "insert:114 ";
 
 std::string draw_operations(Draw& draw, const sim::Draft& draft, Size least, Size most) {
-  const Geometry geometry{draft.settings().count("segment_pages") * XLOG_BLCKSZ};
-  const InitialWal initial;
-  Lsn start = geometry.segment_start(initial.segment) + SizeOfXLogLongPHD;
-  for (const XLogRecord& record : initial.records) start += MAXALIGN(record.xl_tot_len);
-  return draw_workload(draw, geometry, start, draw.between(least, most));
+  return draw_workload(draw, draft, draw.between(least, most));
 }
 
 void draw_standby(Draw& draw, sim::Draft& draft) {

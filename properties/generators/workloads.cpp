@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/wal/view.hpp"
+
 namespace walsim::properties {
 namespace {
 
@@ -179,7 +181,12 @@ class Simplifier {
 
 }  // namespace
 
-std::string draw_workload(Draw& draw, const Geometry& geometry, Lsn start, Size operations) {
+std::string draw_workload(Draw& draw, const sim::Draft& draft, Size operations) {
+  const Geometry geometry{draft.settings().count("segment_pages") * XLOG_BLCKSZ};
+  const InitialWal initial;
+  Lsn start = geometry.segment_start(initial.segment) + SizeOfXLogLongPHD;
+  for (const XLogRecord& record : initial.records) start += MAXALIGN(record.xl_tot_len);
+
   Writer writer(draw, geometry, start);
   Operations list;
   while (list.size() < operations) list.push_back(writer.next());

@@ -7,9 +7,8 @@
 namespace walsim::properties {
 
 // The text of the setting `workload`, as one list. The edges are hit exactly if the operations
-// happen in order from `start` on.
-std::string draw_workload(Draw& draw, const model::Geometry& geometry, model::Lsn start,
-                          model::Size operations);
+// happen in order on a new server with the draft's segments.
+std::string draw_workload(Draw& draw, const sim::Draft& draft, model::Size operations);
 
 // Offers fewer inserters, fewer operations, plainer ones and smaller records.
 void simplify_workload(const sim::Draft& draft, sim::Offer offer);
