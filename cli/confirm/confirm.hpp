@@ -34,7 +34,9 @@ struct SideBySide {
 
   [[nodiscard]] bool agrees() const { return comparison.differences.empty(); }
   [[nodiscard]] std::string recording() const;  // a line of a script file
-  [[nodiscard]] std::string differences_text() const;
+  [[nodiscard]] std::string differences_text() const {
+    return comparison.text(each.id, "the server");
+  }
   [[nodiscard]] sim::JsonObject json() const;
 
   ScriptCase each;

@@ -24,12 +24,9 @@ class Series {
         server_(chosen_postgres(arguments)) {}
 
   SideBySide run(const ScriptCase& each) {
-    progress_.show(fmt::format("{} of {} on {}", cases_, planned_, server_.version()));
+    progress_.show(fmt::format("{} of {} on {}", tally_.cases, planned_, server_.version()));
     SideBySide both(each, server_);
-    ++cases_;
-    fields_ += both.comparison.fields;
-    operations_ += both.comparison.operations;
-    if (!both.agrees()) ++differing_;
+    tally_.add(both.comparison);
     if (record_) recording_ += both.recording();
     return both;
   }
@@ -64,18 +61,17 @@ class Series {
   ExitCode complete(sim::FunctionRef<void()> work) {
     if (const std::string why = sim::why_cut_short(work); !why.empty()) {
       progress_.clear();
-      warn(fmt::format("incomplete: {} after {} of {}", why, cases_, counted(planned_, "case")));
+      warn(fmt::format("incomplete: {} after {} of {}", why, tally_.cases,
+                       counted(planned_, "case")));
     }
     save_recording();
-    if (differing_ > 0) {
-      say(fmt::format("The model disagrees with {} in {} of {}.\n", server_.version(), differing_,
-                      counted(cases_, "case")));
+    if (tally_.differing > 0) {
+      say(fmt::format("The model disagrees with {} in {} of {}.\n", server_.version(),
+                      tally_.differing, counted(tally_.cases, "case")));
       return ExitCode::mismatch;
     }
-    if (cases_ < planned_) return ExitCode::incomplete;
-    say(fmt::format("The model agrees with {}: {} of {} in {}.\n", server_.version(),
-                    counted(fields_, "field"), counted(operations_, "operation"),
-                    counted(cases_, "case")));
+    if (tally_.cases < planned_) return ExitCode::incomplete;
+    say(tally_.agreement_with(server_.version()));
     return ExitCode::success;
   }
 
@@ -99,10 +95,7 @@ class Series {
   real::ScriptServer server_;
   ProgressLine progress_;
   std::string recording_;
-  std::size_t cases_ = 0;
-  std::size_t differing_ = 0;
-  std::size_t operations_ = 0;
-  std::size_t fields_ = 0;
+  Tally tally_;
 };
 
 }  // namespace

@@ -3,13 +3,9 @@
 #include "cli/confirm/confirm.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
-#include "cli/output/terminal.hpp"
 
 namespace walsim::cli {
 namespace {
-
-// Later differences mostly follow from the first.
-constexpr std::size_t kMostShown = 5;
 
 sim::JsonNode parsed(const ScriptCase& each, const model::ScriptResult& result) {
   return sim::JsonNode::parse(to_json(case_json(each, result)).text, "the result");
@@ -30,16 +26,6 @@ SideBySide::SideBySide(ScriptCase its_case, const real::ScriptServer& server)
 
 std::string SideBySide::recording() const {
   return to_json(case_json(each, on_server)).text + "\n";
-}
-
-std::string SideBySide::differences_text() const {
-  const std::vector<Difference>& all = comparison.differences;
-  std::string text = fmt::format("{} differs in {}:\n", each.id, counted(all.size(), "field"));
-  for (std::size_t i = 0; i < std::min(all.size(), kMostShown); ++i) {
-    text += fmt::format("  {}: the server has {:.200}, the model {:.200}\n", all[i].field,
-                        all[i].recorded, all[i].actual);
-  }
-  return text;
 }
 
 sim::JsonObject SideBySide::json() const {

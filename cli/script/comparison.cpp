@@ -1,7 +1,10 @@
 #include "cli/script/comparison.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "cli/output/figures.hpp"
 #include "cli/script/script_file.hpp"
 
 namespace walsim::cli {
@@ -10,6 +13,8 @@ namespace {
 using sim::JsonNode;
 
 constexpr const char* kAbsent = "nothing";
+// Later differences in a case mostly follow from the first.
+constexpr std::size_t kMostShown = 5;
 
 // Lists of files have no order, and letter case means nothing except in an error message.
 std::string canonical(const JsonNode& node) {
@@ -69,6 +74,30 @@ class Comparer {
 };
 
 }  // namespace
+
+std::string Comparison::text(std::string_view title, std::string_view source) const {
+  std::string lines =
+      fmt::format("{} differs in {}:\n", title, counted(differences.size(), "field"));
+  for (std::size_t i = 0; i < std::min(differences.size(), kMostShown); ++i) {
+    const auto& [field, recorded, actual] = differences[i];
+    lines +=
+        fmt::format("  {}: {} has {:.200}, the model {:.200}\n", field, source, recorded, actual);
+  }
+  return lines;
+}
+
+void Tally::add(const Comparison& comparison) {
+  ++cases;
+  if (!comparison.differences.empty()) ++differing;
+  operations += comparison.operations;
+  fields += comparison.fields;
+}
+
+std::string Tally::agreement_with(std::string_view source) const {
+  return fmt::format("The model agrees with {}: {} of {} in {}.\n", source,
+                     counted(fields, "field"), counted(operations, "operation"),
+                     counted(cases, "case"));
+}
 
 Comparison compare_cases(const JsonNode& recorded, const JsonNode& actual) {
   Comparer comparer;
