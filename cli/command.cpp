@@ -1,20 +1,6 @@
 #include "cli/command.hpp"
 
-#include <fmt/core.h>
-
 namespace walsim::cli {
-namespace {
-
-sim::SettingValue parsed(const Option& option, const sim::SettingType& type,
-                         const std::string& text) {
-  try {
-    return type.parse(text);
-  } catch (const sim::InputError& error) {
-    throw sim::InputError(fmt::format("{}: {}", option.name, error.what()));
-  }
-}
-
-}  // namespace
 
 std::string Option::checked(std::string_view text) const {
   if (check != nullptr) return check(text);
@@ -35,12 +21,6 @@ std::optional<std::string> Arguments::value(const Option& option) const {
 std::optional<std::int64_t> Arguments::number(const Option& option) const {
   if (!has(option)) return std::nullopt;
   return std::stoll(*value(option));
-}
-
-std::optional<std::int64_t> Arguments::number(const Option& option,
-                                              const sim::SettingType& type) const {
-  if (!has(option)) return std::nullopt;
-  return std::get<std::int64_t>(parsed(option, type, *value(option)));
 }
 
 std::string Command::synopsis() const {

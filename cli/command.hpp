@@ -53,10 +53,6 @@ struct Arguments {
   [[nodiscard]] std::optional<std::string> value(const Option& option) const;
   [[nodiscard]] std::optional<std::int64_t> number(const Option& option) const;  // of a number_in
 
-  // For limits that the option does not declare. Throws an InputError that names it.
-  [[nodiscard]] std::optional<std::int64_t> number(const Option& option,
-                                                   const sim::SettingType& type) const;
-
   std::vector<std::string> operands;
   std::map<std::string_view, std::vector<std::string>> options;
 };

@@ -3,8 +3,8 @@
 #include "cli/export/state_graph.hpp"
 #include "cli/options.hpp"
 #include "cli/run/barriers.hpp"
-#include "cli/run/budgets.hpp"
 #include "cli/run/checker.hpp"
+#include "cli/run/sweep.hpp"
 #include "cli/run/violation.hpp"
 #include "cli/run/worst_case.hpp"
 

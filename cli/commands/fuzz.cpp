@@ -5,7 +5,7 @@
 #include "cli/input/place.hpp"
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/run/budgets.hpp"
+#include "cli/run/sweep.hpp"
 #include "cli/run/violation.hpp"
 
 namespace walsim::cli {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cli/confirm/confirm.hpp"
+#include "cli/input/place.hpp"
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
@@ -15,7 +16,7 @@
 namespace walsim::cli {
 namespace {
 
-constexpr std::int64_t kDefaultTrials = 3;
+constexpr const char* kDefaultTrials = "3";
 constexpr std::int64_t kMostTrials = 1000;
 constexpr double kStallSeconds = 1;
 
@@ -55,8 +56,9 @@ std::string waits_text(const std::string& version, const Waits& gap, const Waits
 }  // namespace
 
 ExitCode confirm_wakeup_gap(const Bug& bug, const Arguments& arguments) {
-  const auto runs =
-      arguments.number(kScriptRuns, sim::number(1, kMostTrials)).value_or(kDefaultTrials);
+  const std::string asked = arguments.value(kScriptRuns).value_or(kDefaultTrials);
+  const std::int64_t runs =
+      std::stoll(at_place(kScriptRuns.name, [&] { return number_in<1, kMostTrials>(asked); }));
   const bool json = arguments.has(kJson);
   OutputFiles files(arguments);
   const real::Installation postgres = chosen_postgres(arguments);

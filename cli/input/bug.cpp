@@ -4,7 +4,6 @@
 
 #include "cli/input/built_in.hpp"
 #include "cli/input/choices.hpp"
-#include "cli/input/file_names.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
 #include "cli/output/terminal.hpp"

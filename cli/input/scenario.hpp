@@ -55,9 +55,16 @@ struct Scenario {
 // A built-in name, or the path of a file.
 Scenario load_scenario(const std::string& name_or_path);
 
-// Shared with the files of known bugs.
+// The rest is shared with the files of known bugs.
 void check_format_version(const Toml& file);
 std::vector<Assignment> read_assignments(const Toml& parent, std::string_view table,
                                          Problems& problems);
+
+// A built-in name wins over a file of that name in `folder`, which ./NAME reaches.
+bool names_a_file(const std::string& word, const std::vector<std::string>& built_in,
+                  const std::string& folder = "");
+
+// The file's name without its folder and extension, or `fallback` if that leaves none.
+std::string name_of_file(const std::string& path, std::string_view fallback);
 
 }  // namespace walsim::cli

@@ -19,52 +19,34 @@ struct SeedRun {
   std::string cut_short{};  // why, if it was
 };
 
-class Runner {
- public:
-  Runner(const Plan& plan, const Arguments& arguments)
-      : plan_(plan), limits_(limits_of(arguments)), runs_(plan.combinations.size() * plan.runs) {}
-
-  // By combination, then by seed.
-  std::vector<SeedRun> run(unsigned threads) {
-    const sim::Allowance for_all({std::nullopt, limits_.max_memory_bytes, limits_.interrupted});
-    sim::in_parallel(std::min<std::size_t>(threads, runs_.size()), [&](std::size_t thread) {
-      const sim::Allowance::Share share(for_all);
-      work(thread == 0);
-    });
-    return std::move(runs_);
-  }
-
- private:
-  void work(bool shows_progress) {
+// By combination, then by seed.
+std::vector<SeedRun> run_all(const Plan& plan, const sim::Limits& limits, unsigned threads) {
+  std::vector<SeedRun> runs(plan.combinations.size() * plan.runs);
+  std::atomic<std::size_t> next = 0;
+  ProgressLine progress;
+  Stopwatch since_progress;
+  const sim::Allowance for_all({std::nullopt, limits.max_memory_bytes, limits.interrupted});
+  sim::in_parallel(std::min<std::size_t>(threads, runs.size()), [&](std::size_t thread) {
+    const sim::Allowance::Share share(for_all);
     const auto cancelled = [&] {
-      if (shows_progress) show_progress();
+      if (thread == 0 && since_progress.seconds() >= kSecondsBetweenProgress) {
+        since_progress = {};
+        progress.show(fmt::format("run {} of {}", std::min(next.load(), runs.size()), runs.size()));
+      }
       sim::check_limits();
       return false;
     };
-    for (std::size_t number = next_++; number < runs_.size(); number = next_++) {
-      const sim::Allowance for_one({.max_seconds = limits_.max_seconds});
-      runs_[number].cut_short = sim::why_cut_short([&] {
+    for (std::size_t number = next++; number < runs.size(); number = next++) {
+      const sim::Allowance for_one({.max_seconds = limits.max_seconds});
+      runs[number].cut_short = sim::why_cut_short([&] {
         sim::check_limits();
-        runs_[number].measurement =
-            plan_.study.run({plan_.combinations[number / plan_.runs].settings,
-                             plan_.seed + number % plan_.runs, cancelled});
+        runs[number].measurement = plan.study.run({plan.combinations[number / plan.runs].settings,
+                                                   plan.seed + number % plan.runs, cancelled});
       });
     }
-  }
-
-  void show_progress() {
-    if (since_progress_.seconds() < kSecondsBetweenProgress) return;
-    since_progress_ = {};
-    progress_.show(fmt::format("run {} of {}", std::min(next_.load(), runs_.size()), runs_.size()));
-  }
-
-  const Plan& plan_;
-  const sim::Limits limits_;
-  std::atomic<std::size_t> next_ = 0;
-  std::vector<SeedRun> runs_;
-  ProgressLine progress_;
-  Stopwatch since_progress_;
-};
+  });
+  return runs;
+}
 
 std::vector<Figure> figures_of(std::span<const SeedRun> runs) {
   std::vector<Figure> figures;
@@ -118,7 +100,7 @@ void compare_with_baseline(const Plan& plan, Combination& combination) {
 }  // namespace
 
 void run_plan(Plan& plan, const Arguments& arguments) {
-  const std::vector<SeedRun> runs = Runner(plan, arguments).run(thread_count(arguments));
+  const std::vector<SeedRun> runs = run_all(plan, limits_of(arguments), thread_count(arguments));
   for (std::size_t place = 0; place < plan.combinations.size(); ++place) {
     sum_up(plan.combinations[place], std::span(runs).subspan(place * plan.runs, plan.runs),
            plan.seed);

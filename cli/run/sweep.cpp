@@ -175,4 +175,14 @@ ExitCode run_variants(const std::vector<Variant>& variants, const Arguments& arg
   return highest;
 }
 
+ExitCode run_within_budgets(const std::vector<Variant>& variants, const Arguments& arguments,
+                            const std::function<Report(const Variant&)>& run) {
+  const sim::Limits limits = limits_of(arguments);
+  std::optional<sim::Allowance> allowance;
+  return run_variants(variants, arguments, [&](const Variant& variant) {
+    allowance.emplace(limits);
+    return run(variant);
+  });
+}
+
 }  // namespace walsim::cli

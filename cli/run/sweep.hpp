@@ -30,4 +30,8 @@ std::vector<Variant> variants_of(const Scenario& base, const Arguments& argument
 ExitCode run_variants(const std::vector<Variant>& variants, const Arguments& arguments,
                       const std::function<Report(const Variant&)>& run);
 
+// The same, with a budget for each that lasts until its report has been printed.
+ExitCode run_within_budgets(const std::vector<Variant>& variants, const Arguments& arguments,
+                            const std::function<Report(const Variant&)>& run);
+
 }  // namespace walsim::cli

@@ -50,13 +50,14 @@ std::string breakdown(const sim::Trace& trace, const sim::Attainment& attainment
   return format_table(rows, 2);
 }
 
-sim::JsonObject add_worst_case(Report& report, const sim::WorstCase& worst, OutputFiles& files,
-                               std::string_view name) {
+// Returns where the trace is, if it could be saved.
+std::optional<std::string> add_worst_case(Report& report, const sim::WorstCase& worst,
+                                          OutputFiles& files, std::string_view name) {
   const sim::Experiment& experiment = report.scenario.experiment;
   const sim::Attainment attainment = sim::confirm_worst_case(experiment.builder(), worst);
   sim::Trace trace = sim::record(experiment.builder(), worst.schedule);
   sim::label(trace, report.scenario.name, experiment);
-  const std::optional<std::string> path =
+  std::optional<std::string> path =
       files.try_save(std::string(name) + "-worst-case", ".trace.json", sim::write_trace(trace));
 
   report.closing +=
@@ -69,10 +70,7 @@ sim::JsonObject add_worst_case(Report& report, const sim::WorstCase& worst, Outp
     report.closing +=
         fmt::format("\n  Every step: walsim replay {} --steps\n", shell_quoted(*path));
   }
-  return sim::JsonObject()
-      .add("property", worst.property)
-      .add("steps", worst.steps)
-      .add("trace", path);
+  return path;
 }
 
 }  // namespace
@@ -81,13 +79,14 @@ void add_worst_cases(Report& report, OutputFiles& files, std::string_view name) 
   std::vector<sim::JsonObject> objects;
   for (const sim::WorstCase& worst : report.worst_cases) {
     const sim::Overtime overtime;
+    std::optional<std::string> path;
     const std::string why =
-        sim::why_cut_short([&] { objects.push_back(add_worst_case(report, worst, files, name)); });
-    if (why.empty()) continue;
+        sim::why_cut_short([&] { path = add_worst_case(report, worst, files, name); });
     objects.emplace_back()
         .add("property", worst.property)
         .add("steps", worst.steps)
-        .add("trace", sim::Json{"null"});
+        .add("trace", path);
+    if (why.empty()) continue;
     report.closing +=
         "\n" + wrap("  ", fmt::format("{}: at most {}. There is no trace, because {}.",
                                       worst.property, counted(worst.steps, "step"), why));

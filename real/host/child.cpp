@@ -8,8 +8,11 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
+#include <thread>
 
+#include "sim/base/limits.hpp"
 #include "sim/base/text.hpp"
 
 namespace walsim::real {
@@ -56,6 +59,17 @@ std::vector<Path> programs_named(std::string_view name) {
     }
   }
   return found;
+}
+
+void wait_until(const std::string& what, sim::FunctionRef<bool()> done) {
+  constexpr std::chrono::minutes kLongestWait{2};
+  const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+  for (sim::check_limits(); !done(); sim::check_limits()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw sim::InputError("gave up waiting for " + what);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 Child::Child(const Launch& launch)

@@ -8,8 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "real/host/patience.hpp"
 #include "real/host/spawn.hpp"
+#include "sim/base/errors.hpp"
+#include "sim/base/function_ref.hpp"
 
 namespace walsim::real {
 
@@ -19,6 +20,10 @@ std::string environment_variable(const char* name);  // empty if unset
 
 // Every executable file of that name in the folders of $PATH.
 std::vector<Path> programs_named(std::string_view name);
+
+// Waits without becoming deaf to Ctrl-C. Throws OutOfBudget, or an InputError that says `what`
+// never came.
+void wait_until(const std::string& what, sim::FunctionRef<bool()> done);
 
 struct Account {
   std::string name;
