@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "model/systems/script.hpp"
 #include "sim/base/function_ref.hpp"

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
 
 #include "sim/config/experiment.hpp"
 #include "sim/process/execution.hpp"

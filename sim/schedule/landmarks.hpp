@@ -9,7 +9,6 @@
 
 #include "sim/base/hash.hpp"
 #include "sim/base/random.hpp"
-#include "sim/run/schedule.hpp"
 
 namespace walsim::sim {
 

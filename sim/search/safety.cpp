@@ -86,7 +86,6 @@ class Search {
  private:
   void explore() {
     const bool by_sets = options_.strategy != Strategy::bfs && !options_.max_preemptions;
-    result_.strategy = by_sets ? Strategy::sets : Strategy::bfs;
     budget_.on_trouble([this] { return what_to_shrink(automata_, options_); });
     if (fails_on_the_way_to_the_start()) return;
 

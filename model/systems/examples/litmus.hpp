@@ -3,8 +3,6 @@
 
 #include <string>
 
-#include "sim/process/system.hpp"
-
 namespace walsim::model {
 
 // The part by which a property knows this model.

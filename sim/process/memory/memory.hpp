@@ -18,7 +18,6 @@ namespace walsim::sim {
 class RelaxedProcessor;
 
 enum class MemoryModel : std::uint8_t {
-  sc,
   tso,   // a store may wait in its process's buffer while later loads go ahead
   weak,  // stores may also pass stores, and loads may pass loads
 };

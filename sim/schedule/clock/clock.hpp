@@ -6,7 +6,6 @@
 #include <set>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "sim/run/subject.hpp"
 #include "sim/schedule/clock/jitter.hpp"

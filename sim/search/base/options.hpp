@@ -58,7 +58,6 @@ struct WorstCase {
 
 struct SearchResult {
   Outcome outcome = Outcome::incomplete;
-  Strategy strategy = Strategy::automatic;  // the one that gave the outcome
   StateCount states = 0;
   std::string why_incomplete;
   std::vector<std::string> goals_missed;

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <vector>
 
 #include "sim/search/explicit/state_space.hpp"
 #include "sim/search/proof/merges.hpp"

@@ -1,7 +1,5 @@
 #include "sim/search/proof/exact_search.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <deque>
 #include <unordered_set>
