@@ -77,17 +77,15 @@ class Search {
       result_.goals_missed = automata_.goals_missed();
     } else if (!violated_without_trace_.empty()) {
       result_.why_incomplete += " while tracing a violation of " + violated_without_trace_;
-    } else if (!budget_.is_interrupted()) {
+    } else if (limit_met() != Limit::interrupt) {
       result_.why_incomplete += "; " + what_to_shrink(automata_, options_);
     }
-    result_.memory_bytes = budget_.peak_bytes();
     return result_;
   }
 
  private:
   void explore() {
     const bool by_sets = options_.strategy != Strategy::bfs && !options_.max_preemptions;
-    result_.strategy = by_sets ? Strategy::sets : Strategy::bfs;
     budget_.on_trouble([this] { return what_to_shrink(automata_, options_); });
     if (fails_on_the_way_to_the_start()) return;
 
@@ -150,7 +148,6 @@ class Search {
     const auto keep_count = [&] {
       budget_.enter({});
       if (result_.states == 0) result_.states = count();
-      std::ignore = budget_.peak_bytes();
     };
     budget_.enter(std::move(phase), count);
     try {
