@@ -16,7 +16,7 @@ class PrivateBase : Pinned {
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] const PrivateBase* older() const { return older_; }
   [[nodiscard]] virtual std::string text() const = 0;
-  [[nodiscard]] virtual Structure structure() const = 0;
+  [[nodiscard]] virtual Structure structure() const { return {}; }
   [[nodiscard]] virtual Hash hash() const = 0;
 
  protected:
