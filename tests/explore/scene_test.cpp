@@ -144,7 +144,7 @@ TEST_F(Pictures, OfATraceThatCannotBeRunNeedItsValues) {
   foreign.model = "my-own";
   EXPECT_TRUE(says(page_of(foreign), {"my-own", R"("disagree": true)"}));
   foreign.cell_data.clear();
-  EXPECT_TRUE(says(page_of(foreign), {"There is no picture", "no-stale-fd is violated"}));
+  EXPECT_TRUE(says(page_of(foreign), {"no-stale-fd is violated", "There is no picture"}));
 }
 
 }  // namespace
