@@ -3,6 +3,8 @@
 
 namespace walsim::model {
 
+// NOLINTBEGIN(readability-function-*): one function, as in PostgreSQL
+
 // Needs WALWriteLock. If flexible, it may stop after one write.
 SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, bool flexible) {
   XLogCtlData& XLogCtl = me.XLogCtl;
@@ -85,6 +87,8 @@ SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, 
             [&] { return "publishes the flush position " + to_string(LogwrtResult.Flush.peek()); });
   sim::report(PositionPublished{me});
 }
+
+// NOLINTEND(readability-function-*)
 
 SIM_INLINE_FUNCTION(void, RefreshXLogWriteResult, Backend& me) {
   forget_write_result(me);

@@ -47,6 +47,8 @@ SIM_FUNCTION(std::optional<Size>, XLogPageRead, XLogReaderState& state, Lsn targ
   }
 }
 
+// NOLINTBEGIN(readability-function-*): one function, as in PostgreSQL
+
 // Leaves readFile open, and flushedUpto at or past `RecPtr`.
 SIM_FUNCTION(bool, WaitForWALToBecomeAvailable, Startup& startup, Lsn RecPtr) {
   using enum XLogSource;
@@ -118,6 +120,8 @@ SIM_FUNCTION(bool, WaitForWALToBecomeAvailable, Startup& startup, Lsn RecPtr) {
     wait_latch(nullptr);
   }
 }
+
+// NOLINTEND(readability-function-*)
 
 SIM_FUNCTION(bool, rescanLatestTimeLine, Startup& startup) {
   if (startup.expectedTLEs != TimeLineHistory{}) return false;
