@@ -17,6 +17,16 @@ std::vector<XLogRecord> records_at_start(const ServerView& server) {
   return {server.standby_role->script.begin(), server.standby_role->script.end()};
 }
 
+Lsn end_of(const Geometry& geometry, const XLogRecord& record) {
+  return geometry.XLogBytePosToEndRecPtr(geometry.XLogRecPtrToBytePos(record.inserted_at) +
+                                         record.xl_tot_len);
+}
+
+void lay_over(Page& page, Lsn pageaddr, const WalImage& part) {
+  if (pageaddr < part.start().page_start() || pageaddr >= part.end()) return;
+  page.copy_from(part.page(pageaddr), std::max(part.start(), pageaddr) - pageaddr, XLOG_BLCKSZ);
+}
+
 }  // namespace
 
 const InsertedWal& InsertedWal::of(sim::System& system) {
@@ -26,7 +36,8 @@ const InsertedWal& InsertedWal::of(sim::System& system) {
 InsertedWal::InsertedWal(ServerView& server)
     : server_(server),
       records_(server.system, "ghost.inserted", records_at_start(server)),
-      remains_(server.system, "ghost.broken records") {
+      remains_(server.system, "ghost.broken records"),
+      padding_(server.system, "ghost.padding") {
   server.system.on<RecordReserved>([this](const RecordReserved& event) {
     if (&event.server == &server_) records_.edit().push_back(event.record);
   });
@@ -39,14 +50,22 @@ void InsertedWal::forget_what_was_lost(Lsn redone, Lsn EndOfLog) {
   std::erase_if(records_.edit(), [&](const XLogRecord& r) { return r.inserted_at >= redone; });
   std::erase_if(remains_.edit(), [&](const WalImage& part) { return part.start() >= redone; });
   if (EndOfLog > redone) remains_.edit().push_back(image_of_files(server_, redone, EndOfLog));
+  keep_padding(redone);
+}
+
+void InsertedWal::keep_padding(Lsn redone) {
+  const XLogRecord* last = last_record_before(redone);
+  if (last == nullptr || last->kind != RecordKind::SWITCH) return;
+  std::erase_if(padding_.edit(), [&](const WalImage& part) { return part.end() >= redone; });
+  const Lsn start = end_of(server_.config.geometry, *last);
+  if (start < redone) padding_.edit().push_back(image_of_files(server_, start, redone));
 }
 
 void InsertedWal::add_remains(Page& page, Lsn pageaddr) const {
   if (!server_.crash_plan) return;
   for (const WalImage& part : remains_.get()) {
     if (part.end() == pageaddr) page.header.xlp_info |= XLP_FIRST_IS_OVERWRITE_CONTRECORD;
-    if (pageaddr < part.start().page_start() || pageaddr >= part.end()) continue;
-    page.copy_from(part.page(pageaddr), std::max(part.start(), pageaddr) - pageaddr, XLOG_BLCKSZ);
+    lay_over(page, pageaddr, part);
   }
 }
 
@@ -54,8 +73,7 @@ const XLogRecord* InsertedWal::last_record_before(Lsn end) const {
   const Geometry& geometry = server_.config.geometry;
   const std::vector<XLogRecord>& records = records_.get();
   const auto after = std::partition_point(records.begin(), records.end(), [&](const XLogRecord& r) {
-    const BytePos begin = geometry.XLogRecPtrToBytePos(r.inserted_at);
-    return geometry.XLogBytePosToEndRecPtr(begin + r.xl_tot_len) <= end;
+    return end_of(geometry, r) <= end;
   });
   return after == records.begin() ? nullptr : &*std::prev(after);
 }
@@ -100,7 +118,10 @@ Page InsertedWal::page(Lsn pageaddr) const {
   }
   add_remains(page, pageaddr);
   // Only the padding after a switch has no record on it, and that has no header either.
-  return page.pieces.empty() ? Page{} : page;
+  if (page.pieces.empty()) page = {};
+  if (!server_.crash_plan) return page;
+  for (const WalImage& part : padding_.get()) lay_over(page, pageaddr, part);
+  return page;
 }
 
 }  // namespace walsim::properties

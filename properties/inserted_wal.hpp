@@ -27,6 +27,7 @@ class InsertedWal {
 
  private:
   void forget_what_was_lost(model::Lsn redone, model::Lsn EndOfLog);
+  void keep_padding(model::Lsn redone);
   void add_remains(model::Page& page, model::Lsn pageaddr) const;
 
   const model::ServerView& server_;
@@ -34,6 +35,10 @@ class InsertedWal {
 
   // The first parts of records that a crash broke, as recovery found them: they may be torn.
   sim::Cell<std::vector<model::WalImage>> remains_;
+
+  // What lay between a switch and its segment's end when recovery ended there. The crash may have
+  // come before the zeros were written, and nobody writes them later.
+  sim::Cell<std::vector<model::WalImage>> padding_;
 };
 
 }  // namespace walsim::properties

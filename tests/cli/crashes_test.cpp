@@ -29,6 +29,13 @@ TEST_F(Crashes, RecoveryMayItselfCrash) {
       (Words{"holds", "flushed-bytes-never-change"}));
 }
 
+TEST_F(Crashes, OldBytesBehindAReplayedSwitchMayBeSent) {
+  EXPECT_EQ(outcomes({"check", "crash"},
+                     {"crashes=2", "workload=commit:8168", "workload_after_crash=switch commit:100",
+                      "sender=mixed", "walsenders=2"}),
+            Words{"holds"});
+}
+
 TEST_F(Crashes, ALostNameTakesFlushedWal) {
   EXPECT_EQ(outcomes({"check", "segment-rename", "--property", "flushed-survives-crash"},
                      {"wait_for_segment_install=off,on"}),
