@@ -5,6 +5,19 @@
 #include "sim/process/system.hpp"
 
 namespace walsim::sim {
+namespace {
+
+// Apart from dispatch(), which then needs no stack frame for an event that nobody hears.
+[[gnu::noinline]] void run_monitors(const Context& context,
+                                    std::span<const System::Monitor> monitors, const void* event) {
+  // What a monitor sees must not tell the model's states apart.
+  const Hash seen = context.frame->seen;
+  const detail::AccessScope access(Access::monitor);
+  for (const System::Monitor& monitor : monitors) monitor(event);
+  context.frame->seen = seen;
+}
+
+}  // namespace
 
 std::size_t detail::new_type_id() {
   static std::atomic<std::size_t> count;
@@ -14,12 +27,7 @@ std::size_t detail::new_type_id() {
 void detail::dispatch(std::size_t event_type, const void* event) {
   const Context& context = running("calls sim::report()");
   const auto monitors = context.system->monitors(event_type);
-  if (monitors.empty() || context.killed) return;
-  // What a monitor sees must not tell the model's states apart.
-  const Hash seen = context.frame->seen;
-  const AccessScope access(Access::monitor);
-  for (const System::Monitor& monitor : monitors) monitor(event);
-  context.frame->seen = seen;
+  if (!monitors.empty() && !context.killed) run_monitors(context, monitors, event);
 }
 
 void fail(std::string_view property, std::string message) {

@@ -129,21 +129,21 @@ void Execution::perform(ProcessId id, Readiness how) {
 }
 
 // Asks `next` on the process's own stack, which saves two switches a step.
-void Execution::take_turn(ProcessId id, Readiness how, FunctionRef<Readiness()> next) {
+[[gnu::flatten]] void Execution::take_turn(ProcessId id, Readiness how, Turn next) {
   bool is_over = false;
   const bool is_plain = !narrator_ && !judge_;
   const auto go_on = [this, id, next, is_plain, &is_over] {
     if (!restarts_.empty()) return Readiness::blocked;  // which may free this very stack
     if (!is_plain) settle(id);
     end_step(id);
-    const Readiness again = next();
+    const Readiness again = violation() ? Readiness::blocked : next(readiness(id));
     is_over = again == Readiness::blocked;
     if (is_over) return again;
     begin_step(id);
     if (!is_plain) prepare(id);
     return again;
   };
-  for (; how != Readiness::blocked; how = next()) {
+  for (; how != Readiness::blocked; how = next(readiness(id))) {
     mind_limits();  // not on that stack, where model code could catch what it throws
     begin_step(id);
     prepare(id);
@@ -151,6 +151,7 @@ void Execution::take_turn(ProcessId id, Readiness how, FunctionRef<Readiness()> 
     if (is_over) return;
     settle(id);
     end_step(id);
+    if (violation()) return;
   }
 }
 

@@ -36,7 +36,7 @@ class Execution final : public Subject, public Host {
   [[nodiscard]] std::uint64_t site(ProcessId id) const override;
   [[nodiscard]] TraceStep describe(ProcessId id) override;
   [[nodiscard]] Hash shared_hash(std::optional<std::size_t> target) const override;
-  void take_turn(ProcessId id, Readiness how, FunctionRef<Readiness()> next) override;
+  void take_turn(ProcessId id, Readiness how, Turn next) override;
   void check_at_rest() override;
   void expect_loop() override { keeps_keys = true; }
   void begin_loop() override;

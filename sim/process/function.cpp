@@ -30,6 +30,12 @@ const Patch* first_to_apply(const Context& context, const Patch* patch, const Fr
   return patch->body != nullptr ? patch : nullptr;  // a probe has none
 }
 
+// Apart from enter(), whose common case then needs no stack frame.
+[[gnu::noinline]] const Patch* enter_in_full(const Context& context, const Patch* latest) {
+  if (context.host->wipes_stack) wipe_stack();
+  return first_to_apply(context, latest, context.frame);
+}
+
 }  // namespace
 
 FunctionBase::FunctionBase(std::string_view name, bool is_inline)
@@ -41,9 +47,10 @@ const std::vector<const FunctionBase*>& FunctionBase::all() { return functions()
 
 const Patch* FunctionBase::enter() const {
   const Context& context = running("calls a SIM_FUNCTION");
-  if (context.host->wipes_stack) wipe_stack();
   if (std::uint64_t* counts = context.host->call_counts) ++counts[id_];
-  return first_to_apply(context, context.system->replacement(*this), context.frame);
+  const Patch* patch = context.system->replacement(*this);
+  if (patch == nullptr && !context.host->wipes_stack) return nullptr;
+  return enter_in_full(context, patch);
 }
 
 const Patch* FunctionBase::enter_beneath() const {

@@ -236,7 +236,7 @@ void detail::refuse_outside_process(const char* what) {
       what));
 }
 
-bool detail::yield(const Step& step) {
+[[gnu::flatten]] bool detail::yield(const Step& step) {
   auto& process = static_cast<Process&>(running("takes a step"));
   if (process.killed) process.step_while_killed();
   if (process.access != Access::none) {

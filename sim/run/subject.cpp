@@ -39,8 +39,11 @@ Readiness Subject::step(ProcessId id, std::span<const std::uint32_t> choices) {
   return how;
 }
 
-void Subject::take_turn(ProcessId id, Readiness how, FunctionRef<Readiness()> next) {
-  for (; how != Readiness::blocked; how = next()) step(id);
+void Subject::take_turn(ProcessId id, Readiness how, Turn next) {
+  for (; how != Readiness::blocked; how = next(readiness(id))) {
+    step(id);
+    if (violation_) return;
+  }
 }
 
 void Subject::mind_limits() {

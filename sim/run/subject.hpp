@@ -105,8 +105,10 @@ class Subject : Pinned {
   Readiness step(const Move& move) { return step(move.process, move.choices); }
 
   // Takes a step of a process that is ready in that way, and then more for as long as `next` says
-  // how. `blocked` ends the turn.
-  virtual void take_turn(ProcessId id, Readiness how, FunctionRef<Readiness()> next);
+  // how. That is told the process's readiness after each step, and ends the turn with `blocked`. So
+  // does a violation.
+  using Turn = FunctionRef<Readiness(Readiness now)>;
+  virtual void take_turn(ProcessId id, Readiness how, Turn next);
 
   // Asks to find a waiting process in woken() once it may be ready. This is how a scheduler of
   // thousands of processes avoids scanning them.

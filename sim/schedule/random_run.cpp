@@ -75,7 +75,8 @@ class RandomRun : Pinned {
     while (!subject_.violation()) {
       if (subject_.steps() >= last_step) return true;
       if (const std::optional<ProcessId> id = scheduler_->take()) {
-        subject_.take_turn(*id, can_step(*id), [&] { return keeps_turn(*id, last_step); });
+        subject_.take_turn(*id, can_step(*id, subject_.readiness(*id)),
+                           [&](Readiness now) { return keeps_turn(*id, now, last_step); });
       } else if (!pass_time()) {
         break;
       }
@@ -84,9 +85,9 @@ class RandomRun : Pinned {
   }
 
   // After a step: how the process takes another, or `blocked` once it has been put where it waits.
-  [[gnu::flatten]] Readiness keeps_turn(ProcessId id, std::uint64_t last_step) {
+  [[gnu::flatten]] Readiness keeps_turn(ProcessId id, Readiness now, std::uint64_t last_step) {
     handle_due_events();
-    const Readiness how = subject_.violation() ? Readiness::blocked : can_step(id);
+    const Readiness how = can_step(id, now);
     if (how == Readiness::blocked) return how;
     if (stalls(id)) {
       stall(id);
@@ -99,10 +100,9 @@ class RandomRun : Pinned {
   }
 
   // Says how it can, or else parks it and says `blocked`.
-  Readiness can_step(ProcessId id) {
+  Readiness can_step(ProcessId id, Readiness how) {
     Standing& standing = standings_[index(id)];
     const bool timer_due = std::exchange(standing.timer_due, false);
-    const Readiness how = subject_.readiness(id);
     if (how == Readiness::ready || (how == Readiness::timeout && timer_due)) return how;
     standing.place = Place::waiting;
     if (how != Readiness::finished) subject_.park(id);

@@ -25,7 +25,8 @@ void fiber_round_trip(benchmark::State& state) {
   while (state.KeepRunning()) other = std::move(other).resume();
 }
 
-constexpr std::uint64_t kPlans = 12;
+// Plans differ severalfold in how often they switch, so a few would say more about the draw.
+constexpr std::uint64_t kPlans = 96;
 
 // The engine's share: processes that do nothing but count in one cell.
 void empty_model(benchmark::State& state) {
