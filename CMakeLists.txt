@@ -36,6 +36,9 @@ target_compile_features(walsim_options INTERFACE cxx_std_20)
 target_include_directories(walsim_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(walsim_options INTERFACE
   -Wall -Wextra -Wconversion $<$<BOOL:${WALSIM_WERROR}>:-Werror>)
+# A folder is one large unit, in which GCC would stop inlining even the smallest accessors.
+target_compile_options(walsim_options INTERFACE
+  $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 target_link_libraries(walsim_options INTERFACE
   Boost::context fmt::fmt Threads::Threads ${XXHASH_LIBRARY})
 target_link_options(walsim_options INTERFACE ${WALSIM_LINK_OPTIONS})
