@@ -32,8 +32,8 @@ TEST_F(Crashes, RecoveryMayItselfCrash) {
 TEST_F(Crashes, OldBytesBehindAReplayedSwitchMayBeSent) {
   EXPECT_EQ(outcomes({"check", "crash"},
                      {"crashes=2", "workload=commit:8168", "workload_after_crash=switch commit:100",
-                      "sender=mixed", "walsenders=2"}),
-            Words{"holds"});
+                      "sender=mixed", "walsenders=2", "invalidate_xlblocks=on,off"}),
+            (Words{"holds", "read-returns-written-bytes"}));
 }
 
 TEST_F(Crashes, ALostNameTakesFlushedWal) {
