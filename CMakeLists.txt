@@ -9,6 +9,8 @@ project(walsim VERSION 0.1.0 LANGUAGES CXX
 option(WALSIM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WALSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(WALSIM_UNITY "Compile the files of a folder together" ON)
+string(COMPARE EQUAL ${CMAKE_SYSTEM_PROCESSOR} x86_64 is_x86_64)
+option(WALSIM_NATIVE "Build what runs real programs under the scheduler" ${is_x86_64})
 set(WALSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -21,6 +23,9 @@ find_package(Boost 1.74 REQUIRED COMPONENTS context)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+if(WALSIM_NATIVE)
+  set(WALSIM_NATIVE_LIBRARIES dw elf seccomp Zydis)
+endif()
 
 # sim/base/hooks.cpp takes these calls, in every program that has the engine.
 set(WALSIM_LINK_OPTIONS malloc calloc realloc free strdup
@@ -67,6 +72,9 @@ add_library(walsim_layers INTERFACE)
 function(walsim_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+  if(NOT WALSIM_NATIVE)
+    list(FILTER sources EXCLUDE REGEX "/(sim/native|real/run|real/platform)/[^/]*$")
+  endif()
   add_library(${name} OBJECT ${sources} ${ARGN})
   walsim_compile_by_folder(${name} ${sources})
   target_link_libraries(${name} PUBLIC walsim_options)

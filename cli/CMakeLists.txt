@@ -13,7 +13,8 @@ add_custom_command(OUTPUT built_in_files.cpp
 
 walsim_layer(walsim_cli ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp)
 target_link_libraries(walsim_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
-target_compile_definitions(walsim_cli PRIVATE WALSIM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(walsim_cli PRIVATE WALSIM_VERSION="${PROJECT_VERSION}"
+                                              WALSIM_NATIVE=$<BOOL:${WALSIM_NATIVE}>)
 # Nothing here is hot, and the optimiser would double the time that a first build spends on it.
 target_compile_options(walsim_cli PRIVATE -O0)
 

@@ -26,6 +26,9 @@ inline constexpr Option kMaxMemory{"--max-memory", "SIZE",
 inline constexpr Option kMaxPreemptions{
     "--max-preemptions", "N", "Search only schedules that interrupt a process at most N times",
     number_in<0, 1000>};
+inline constexpr Option kPgConfig{
+    "--pg-config", "PROGRAM",
+    "The PostgreSQL to use. Default: the first on the PATH that is new enough"};
 inline constexpr Option kOut{"--out", "FILE", "Where the trace goes. Default: a new file"};
 inline constexpr Option kForce{"--force", "", "Let --out replace a file"};
 inline constexpr Option kSteps{"--steps", "", "Show every step, its call stack and what changed"};

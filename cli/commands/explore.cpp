@@ -9,6 +9,7 @@
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/checker.hpp"
+#include "cli/run/real_server.hpp"
 #include "cli/run/sweep.hpp"
 #include "sim/trace/replay.hpp"
 
@@ -26,8 +27,8 @@ bool is_trace_file(const std::string& operand) {
 
 // The saved run as it goes under the scenario, which options may have changed.
 sim::Trace route_from(const sim::Trace& saved, const Scenario& scenario, bool changed) {
-  const auto replay = changed ? sim::replay_loosely : sim::replay_exactly;
-  sim::Replay result = replay(scenario.experiment.builder(), saved);
+  sim::Replay result = sim::replay_on(*scenario.experiment.subjects()(), saved,
+                                      changed ? sim::Fidelity::loose : sim::Fidelity::exact);
   if (result.divergence) {
     warn(fmt::format("the run leaves the saved trace at step {}: {}",
                      std::min(result.divergence->step + 1, saved.steps.size()),
@@ -42,16 +43,16 @@ ExitCode run_explore_command(const Arguments& arguments) {
   std::optional<sim::Allowance> for_opening(limits_of(arguments));
   std::optional<sim::Trace> trace;
   if (is_trace_file(operand)) trace = read_trace_file(operand);
-  const std::vector<Variant> variants = variants_of(
-      trace ? at_place(operand, [&] { return scenario_of(*trace); }) : load_scenario(operand),
-      arguments);
+  Scenario base =
+      trace ? at_place(operand, [&] { return scenario_of(*trace); }) : load_scenario(operand);
+  attach_server(base, arguments);
+  const std::vector<Variant> variants = variants_of(base, arguments);
   if (variants.size() > 1) throw sim::InputError("--set: explore takes one value for each setting");
 
   // What must happen in some run need not happen after any one prefix.
   Scenario scenario = variants[0].scenario;
   scenario.experiment.goals.clear();
-  const bool changed = arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty);
-  if (trace) trace = route_from(*trace, scenario, changed);
+  if (trace) trace = route_from(*trace, scenario, departs_from(*trace, scenario, arguments));
   for_opening.reset();
   Explorer explorer{{std::move(scenario), std::move(trace)}, search_options(arguments)};
   return run_prompt(explorer, variants[0].title());
@@ -61,7 +62,7 @@ const sim::Register<Command> explore_command{{
     .name = "explore",
     .summary = "Step through interleavings at a prompt",
     .operands = {{"SCENARIO|TRACE", "A scenario as for `check`, or a saved trace"}},
-    .options = {kSetOne, kBug, kProperty, kThreads, kMaxTime, kMaxMemory},
+    .options = {kSetOne, kBug, kProperty, kPgConfig, kKnown, kThreads, kMaxTime, kMaxMemory},
     .run = run_explore_command,
 }};
 

@@ -5,6 +5,7 @@
 #include "cli/input/place.hpp"
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/run/real_server.hpp"
 #include "cli/run/sweep.hpp"
 #include "cli/run/violation.hpp"
 
@@ -16,13 +17,15 @@ constexpr std::int64_t kLargest = (std::int64_t{1} << 53U) - 1;
 
 constexpr Option kSeed{"--seed", "N", "The same seed gives the same runs. Default: 1",
                        number_in<0, kLargest>};
-constexpr Option kRuns{"--runs", "N", "Default: 10000", number_in<1, kLargest>};
+constexpr Option kRuns{"--runs", "N", "Default: 10000, or 200 of a real server",
+                       number_in<1, kLargest>};
 constexpr Option kShard{"--shard", "I/N", "Make only every Nth of those runs, from the Ith on"};
 constexpr Option kMaxSteps{"--max-steps", "N",
                            "When to wind a run up. Default: 100000 for each process",
                            number_in<1, kLargest>};
 
 constexpr std::int64_t kDefaultRuns = 10'000;
+constexpr std::int64_t kDefaultRealRuns = 200;
 
 sim::Shard parse_shard(const std::string& text) {
   const std::vector<std::string_view> parts = sim::split(text, "/");
@@ -34,13 +37,14 @@ sim::Shard parse_shard(const std::string& text) {
   return {static_cast<std::uint64_t>(place - 1), static_cast<std::uint64_t>(count)};
 }
 
-FuzzOptions fuzz_options(const Arguments& arguments) {
-  FuzzOptions options{.campaign = {.runs = static_cast<std::uint64_t>(
-                                       arguments.number(kRuns).value_or(kDefaultRuns)),
-                                   .threads = thread_count(arguments),
-                                   .limits = limits_of(arguments)},
-                      .seed = static_cast<std::uint64_t>(arguments.number(kSeed).value_or(1)),
-                      .most_steps = arguments.number(kMaxSteps)};
+FuzzOptions fuzz_options(const Arguments& arguments, const Scenario& scenario) {
+  FuzzOptions options{
+      .campaign = {.runs = static_cast<std::uint64_t>(arguments.number(kRuns).value_or(
+                       scenario.experiment.is_real() ? kDefaultRealRuns : kDefaultRuns)),
+                   .threads = thread_count(arguments),
+                   .limits = limits_of(arguments)},
+      .seed = static_cast<std::uint64_t>(arguments.number(kSeed).value_or(1)),
+      .most_steps = arguments.number(kMaxSteps)};
   if (const auto text = arguments.value(kShard)) {
     options.campaign.shard = at_place(kShard.name, [&] { return parse_shard(*text); });
     if (options.campaign.shard.index >= options.campaign.runs) {
@@ -70,9 +74,10 @@ void make_room_for(const Bug& bug, Scenario& scenario) {
 
 ExitCode run_fuzz_command(const Arguments& arguments) {
   Scenario scenario = load_scenario(arguments.operands[0]);
+  attach_server(scenario, arguments);
   for (const std::string& id : arguments.values(kBug)) make_room_for(load_bug(id), scenario);
   const std::vector<Variant> variants = variants_of(scenario, arguments);
-  const FuzzOptions options = fuzz_options(arguments);
+  const FuzzOptions options = fuzz_options(arguments, scenario);
   if (ranks().rank() != 0) {
     for (const Variant& variant : variants) fuzz(variant.scenario, options, variant.title());
     return ExitCode::success;
@@ -90,8 +95,8 @@ const sim::Register<Command> fuzz_command{{
     .summary = "Run generated workloads and schedules, and shrink the first failure",
     .operands = {{"SCENARIO",
                   "A name from `walsim list scenarios`, such as primary, or a TOML file"}},
-    .options = {kSet, kBug, kProperty, kSeed, kRuns, kShard, kThreads, kMaxTime, kMaxMemory,
-                kMaxSteps, kOut, kForce, kSteps, kJson},
+    .options = {kSet, kBug, kProperty, kPgConfig, kKnown, kSeed, kRuns, kShard, kThreads, kMaxTime,
+                kMaxMemory, kMaxSteps, kOut, kForce, kSteps, kJson},
     .run = run_fuzz_command,
 }};
 

@@ -10,6 +10,8 @@
 #include "cli/output/figures.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/picture/scene.hpp"
+#include "cli/run/debugging.hpp"
+#include "cli/run/real_server.hpp"
 #include "cli/run/sweep.hpp"
 #include "cli/run/violation.hpp"
 #include "sim/trace/recorder.hpp"
@@ -29,8 +31,16 @@ Report report_on(const Scenario& scenario, sim::Trace trace) {
   return report;
 }
 
+void add_tally(Report& report, const sim::Subject& run) {
+  if (!report.scenario.experiment.is_real()) return;
+  sim::Coverage one;
+  one.add_real_run(0, run.tally());
+  report_tallies(report, one);
+}
+
 Report run_as_saved(const Scenario& scenario, const sim::Trace& saved) {
-  sim::Replay replay = sim::replay_exactly(scenario.experiment.builder(), saved);
+  const std::unique_ptr<sim::Subject> run = scenario.experiment.subjects()();
+  sim::Replay replay = sim::replay_on(*run, saved, sim::Fidelity::exact);
   Report report = report_on(scenario, std::move(replay.trace));
   if (replay.divergence) {
     const bool at_end = replay.divergence->step == saved.steps.size();
@@ -39,11 +49,13 @@ Report run_as_saved(const Scenario& scenario, const sim::Trace& saved) {
     report.reason = fmt::format("{} step {}, {}", at_end ? "after" : "at", *report.diverged_at,
                                 replay.divergence->reason);
   }
+  add_tally(report, *run);
   return report;
 }
 
 Report run_with_changes(const Scenario& scenario, const sim::Trace& saved) {
-  sim::Replay replay = sim::replay_loosely(scenario.experiment.builder(), saved);
+  const std::unique_ptr<sim::Subject> run = scenario.experiment.subjects()();
+  sim::Replay replay = sim::replay_on(*run, saved, sim::Fidelity::loose);
   Report report = report_on(scenario, std::move(replay.trace));
   if (replay.divergence) {
     report.diverged_at = replay.divergence->step + 1;
@@ -54,13 +66,15 @@ Report run_with_changes(const Scenario& scenario, const sim::Trace& saved) {
     report.verdict = Verdict::incomplete;
     report.reason = "still not at rest after " + counted(report.trace->steps.size(), "step");
   }
+  add_tally(report, *run);
   return report;
 }
 
-// A user's own program may have models, settings and properties that this one lacks.
+// A user's own program may have models, settings and properties that this one lacks, and a server's
+// trace needs its build.
 std::string why_not_runnable(const sim::Trace& saved) {
   try {
-    sim::experiment_of(saved);
+    if (sim::experiment_of(saved).is_real()) return "no --pg-config names a build";
     return "";
   } catch (const sim::InputError& error) {
     return error.what();
@@ -72,12 +86,16 @@ ExitCode run_replay_command(const Arguments& arguments) {
   const std::string& path = arguments.operands[0];
   const sim::Allowance allowance(limits_of(arguments));
   sim::Trace saved = read_trace_file(path);
-  const bool changed = arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty);
-  if (format != "text" && !changed && !arguments.has(kJson)) {
+  const auto is_given = [&](const Option& option) { return arguments.has(option); };
+  if (format != "text" &&
+      std::ranges::none_of(std::array{kSet, kBug, kProperty, kPgConfig, kKnown, kJson}, is_given)) {
     const std::string why = why_not_runnable(saved);
     if (!why.empty()) return export_as_saved(format, saved, why, arguments);
   }
-  const Scenario base = at_place(path, [&] { return scenario_of(saved); });
+  Scenario base = at_place(path, [&] { return scenario_of(saved); });
+  attach_server(base, arguments);
+  const bool changed = departs_from(saved, base, arguments);
+  if (arguments.has(kStopAt)) return stop_for_debugger(saved, base, arguments, changed);
   if (format == "html" && lacks_picture(saved)) {
     Report again = run_as_saved(base, saved);
     if (again.verdict != Verdict::diverged) saved = std::move(*again.trace);
@@ -114,8 +132,8 @@ const sim::Register<Command> replay_command{{
     .name = "replay",
     .summary = "Run a saved trace again and explain it",
     .operands = {{"TRACE", "A file that another command saved"}},
-    .options = {kSet, kBug, kProperty, kSteps, kFormat, kWholeTime, kMaxMemory, kOut, kForce,
-                kJson},
+    .options = {kSet, kBug, kProperty, kPgConfig, kKnown, kStopAt, kSteps, kFormat, kWholeTime,
+                kMaxMemory, kOut, kForce, kJson},
     .run = run_replay_command,
 }};
 

@@ -11,8 +11,6 @@
 
 namespace walsim::cli {
 
-inline constexpr Option kPgConfig{"--pg-config", "PROGRAM",
-                                  "The PostgreSQL to use. Default: 17 or later on the PATH"};
 inline constexpr Option kRecord{"--record", "", "Save the server's results as a script file"};
 inline constexpr Option kRandom{"--random", "", "Generate scripts, and shrink any disagreement"};
 inline constexpr Option kScriptRuns{

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/process/execution.hpp"
 #include "sim/run/follow.hpp"
 
 namespace walsim::cli {
@@ -56,9 +55,7 @@ std::vector<std::string> Session::stack(ProcessId process) const {
   return run().pending(process) ? run().describe(process).stack : std::vector<std::string>();
 }
 
-sim::SubjectMaker Session::subjects() const {
-  return sim::executions_of(scenario_.experiment.builder());
-}
+sim::SubjectMaker Session::subjects() const { return scenario_.experiment.subjects(); }
 
 sim::Trace Session::trace() const {
   sim::Trace trace = failed_ ? *failed_ : live_->recorder.trace();

@@ -61,7 +61,11 @@ std::optional<std::string> stop_reason(const Session& session, const Stop& stop)
   if (stop.process && stop.process != session.moves().back().process) return std::nullopt;
   const sim::TraceStep& step = session.steps().back();
   if (stop.kind == Stop::Kind::function) {
-    if (!session.run().has_entered(stop.name)) return std::nullopt;
+    // Of a real process, only the calls in progress between its steps are known.
+    const bool is_now_within =
+        session.scenario().experiment.is_real() && std::ranges::count(step.stack, stop.name) == 0 &&
+        std::ranges::count(session.stack(session.moves().back().process), stop.name) > 0;
+    if (!is_now_within && !session.run().has_entered(stop.name)) return std::nullopt;
     return fmt::format("{} has entered {}", step.process, stop.name);
   }
   for (const sim::Effect& effect : step.effects) {

@@ -105,7 +105,11 @@ std::optional<std::string> Phrase::word() {
 
 bool Phrase::flag(std::string_view name) { return std::erase(words_, name) != 0; }
 
-std::string Phrase::function() { return one_of("function", word().value_or(""), function_names()); }
+std::string Phrase::function() {
+  const std::string name = word().value_or("");
+  return session_.scenario().experiment.is_real() ? name
+                                                  : one_of("function", name, function_names());
+}
 
 std::string Phrase::value_name() {
   return one_of("cell or variable", rest(), value_names(session_));

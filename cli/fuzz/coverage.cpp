@@ -7,6 +7,7 @@
 
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
+#include "real/scenario/counts.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -23,7 +24,16 @@ Counts tallied(const std::vector<std::string>& names, const std::vector<std::uin
   return counts;
 }
 
+bool is_of_real_runs(const sim::Coverage& coverage) { return !coverage.counts.empty(); }
+
+Counts event_counts(const sim::Coverage& coverage, const std::vector<std::string>& goals) {
+  if (!is_of_real_runs(coverage)) return tallied(goals, coverage.goals);
+  return tallied({real::kCountNames.begin(), real::kCountNames.begin() + real::kEventCounts},
+                 coverage.counts);
+}
+
 Counts function_counts(const sim::Coverage& coverage) {
+  if (is_of_real_runs(coverage)) return {};
   std::vector<std::string> names;
   for (const sim::FunctionBase* function : sim::FunctionBase::all()) {
     names.emplace_back(function->name());
@@ -49,12 +59,13 @@ sim::JsonObject counts_json(const Counts& counts) {
 }  // namespace
 
 std::string coverage_text(const sim::Coverage& coverage, const std::vector<std::string>& goals) {
-  const Counts events = tallied(goals, coverage.goals);
+  const Counts events = event_counts(coverage, goals);
   const Counts functions = function_counts(coverage);
   Table rows = {
       {"in all:", fmt::format("{} in {}, of which {} went the same way when run again",
                               counted(coverage.steps, "step"), counted(coverage.runs, "run"),
                               grouped(coverage.repeated))}};
+  if (is_of_real_runs(coverage)) rows.push_back({"digest:", coverage.events.text()});
   if (coverage.guided > 0) {
     rows.push_back({"guided:", counted(coverage.guided, "run") + " built on earlier ones"});
   }
@@ -71,7 +82,7 @@ sim::Json coverage_json(const sim::Coverage& coverage, const std::vector<std::st
       .add("runs_cut_short", coverage.cut_short)
       .add("runs_repeated", coverage.repeated)
       .add("runs_guided", coverage.guided)
-      .add("events", counts_json(tallied(goals, coverage.goals)))
+      .add("events", counts_json(event_counts(coverage, goals)))
       .add("functions", counts_json(function_counts(coverage)));
   return to_json(object);
 }

@@ -9,8 +9,10 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/effects.hpp"
+#include "cli/run/real_server.hpp"
 #include "cli/run/violation.hpp"
 #include "properties/generators/plans.hpp"
+#include "real/scenario/counts.hpp"
 #include "sim/fuzz/counterexample.hpp"
 
 namespace walsim::cli {
@@ -32,6 +34,16 @@ std::string generated_text(const sim::Settings& settings, const sim::SettingName
   return sim::join(parts, " ");
 }
 
+// Shrinking must not slip from one bug to another of the same symptom.
+void keep_to_one_bug(sim::FailedRun& failed, const sim::Cases& cases) {
+  if (failed.draft.settings().text("known") != "fail") return;
+  std::string known = "count";
+  for (std::size_t i = real::kFirstKnownBug; i < failed.tally.counts.size(); ++i) {
+    if (failed.tally.counts[i] > 0) known = real::kCountNames.at(i);
+  }
+  failed.draft = {failed.draft.experiment().with({{"known", known}}), cases.open};
+}
+
 void report_failure(Report& report, const sim::Cases& cases, sim::FailedRun failed) {
   const std::string run = fmt::format("run {} of seed {}", grouped(failed.number + 1), cases.seed);
   if (!failed.why_no_witness.empty()) {
@@ -39,7 +51,9 @@ void report_failure(Report& report, const sim::Cases& cases, sim::FailedRun fail
     return report_untraced_violation(report, failed.violation,
                                      failed.why_no_witness + " while repeating " + run);
   }
-  const sim::Counterexample found = sim::shrink_run(cases, std::move(failed));
+  if (cases.base.is_real()) keep_to_one_bug(failed, cases);
+  const sim::Counterexample found =
+      (cases.base.is_real() ? sim::shrink_real_run : sim::shrink_run)(cases, std::move(failed));
   report_violation(report, found.experiment, found.violation, found.witness);
   report.scenario.experiment.settings = found.experiment.settings;
   report.more_json.emplace_back("steps_before_shrinking", sim::to_json(found.original_steps));
@@ -66,7 +80,7 @@ void add_bounds_of_runs(Report& report, const sim::Cases& cases, const FuzzOptio
 void report_pass(Report& report, const sim::Cases& cases, const FuzzOptions& options,
                  const sim::Coverage& coverage) {
   report.verdict = Verdict::nothing_found;
-  add_bounds_of_runs(report, cases, options);
+  if (!cases.base.is_real()) add_bounds_of_runs(report, cases, options);
   if (!cases.open.empty()) {
     report.bounds.push_back(
         (coverage.guided > 0 ? "drawn anew for each unguided run: " : "drawn anew for each run: ") +
@@ -90,7 +104,8 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
   const sim::SettingNames open = sim::open_settings(*scenario.experiment.model, scenario.chosen);
   sim::Cases cases{.base = scenario.experiment,
                    .open = open,
-                   .draw_plan = properties::draw_plan,
+                   .draw_plan = scenario.experiment.is_real() ? properties::draw_real_plan
+                                                              : properties::draw_plan,
                    .seed = options.seed,
                    .most_steps = options.most_steps,
                    .dwells_on_base = !open.contains("workload")};
@@ -120,6 +135,7 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
     report.reason = result.why_incomplete;
   }
   effects.judge(report, result.coverage.answers);
+  if (scenario.experiment.is_real()) report_tallies(report, result.coverage);
   const std::vector<std::string>& goals = scenario.experiment.goals;
   report.more_json.emplace_back(
       "generated", sim::to_json(std::vector<std::string>(cases.open.begin(), cases.open.end())));

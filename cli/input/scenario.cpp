@@ -4,12 +4,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 
 #include "cli/input/built_in.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/text_file.hpp"
 #include "model/systems/guc/guc.hpp"
+#include "real/scenario/setup.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -70,6 +72,17 @@ std::vector<std::string> read_names(const Toml& file, std::string_view key, Prob
   return names;
 }
 
+// A script may be given as @FILE, from the folder of the scenario that names it.
+std::string real_value(const Assignment& assignment) {
+  const std::string_view value = sim::trim(assignment.value);
+  if (std::ranges::count(real::kScriptSettings, sim::lowercase(assignment.name)) == 0 ||
+      !value.starts_with('@')) {
+    return assignment.value;
+  }
+  return read_text_file(std::filesystem::path(assignment.place).parent_path() / value.substr(1),
+                        kLargestScenario);
+}
+
 Scenario parse_scenario(std::string name, std::string_view text, const std::string& path) {
   Problems problems;
   const Toml file = Toml::parse(text, path, problems);
@@ -106,6 +119,11 @@ void Scenario::apply(const std::vector<Assignment>& assignments) {
   Problems problems;
   for (const Assignment& each : assignments) {
     problems.attempt([&] {
+      if (experiment.is_real()) {
+        at_place(each.place, [&] { experiment.settings.set(each.name, real_value(each)); });
+        chosen.insert(sim::lowercase(sim::trim(each.name)));
+        return;
+      }
       model::SettingsTaken taken = at_place(each.place, [&] {
         return model::SetConfigOption(experiment.settings, given, each.name, each.value);
       });
@@ -124,10 +142,7 @@ void Scenario::add_property(std::string_view property, std::string_view place) {
   if (std::find(list.begin(), list.end(), known) == list.end()) list.push_back(known);
 }
 
-void Scenario::validate() const {
-  sim::System system;
-  experiment.build(system);
-}
+void Scenario::validate() const { experiment.validate(); }
 
 Scenario load_scenario(const std::string& name_or_path) {
   if (names_a_file(name_or_path, Registry<ScenarioFile>::names())) {

@@ -60,7 +60,7 @@ PagePicture page_from(const Structure& data) {
 
 bool lacks_picture(const sim::Trace& trace) {
   const auto is_directory = [](const auto& cell) { return cell.first.ends_with(kDirectory); };
-  return trace.cell_data.empty() &&
+  return !trace.build && trace.cell_data.empty() &&
          (trace.cells.empty() || std::ranges::any_of(trace.cells, is_directory));
 }
 

@@ -75,6 +75,7 @@ bool reaches(const std::string& scenario, const sim::Changes& changes,
 
 Effects::Effects(const Scenario& scenario) {
   const sim::Experiment& experiment = scenario.experiment;
+  if (experiment.is_real()) return;
   sim::System system;
   experiment.build(system);
   for (const Choices::Fault& bug : scenario.choices.bugs) {

@@ -5,6 +5,7 @@
 
 #include "cli/output/figures.hpp"
 #include "cli/program.hpp"
+#include "sim/trace/trace_file.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -72,6 +73,8 @@ sim::JsonObject Report::json() const {
       .add("properties", scenario.experiment.properties)
       .add("bounds", bounds)
       .add("settings", settings_json(scenario.experiment.settings));
+  if (scenario.experiment.platform)
+    object.add("server", to_json(scenario.experiment.platform->build));
   for (const auto& [key, value] : more_json) object.add(key, value);
   return object;
 }

@@ -53,6 +53,13 @@ std::vector<std::string> version_row() {
           fmt::format("walsim {}, following PostgreSQL {}", version(), model::kPostgresCommit)};
 }
 
+std::vector<std::string> version_row(const Report& report) {
+  const auto& platform = report.scenario.experiment.platform;
+  if (!platform) return version_row();
+  return {"version:", fmt::format("walsim {}, running {}, build {}", version(),
+                                  platform->build.version, platform->build.hash)};
+}
+
 std::string violation_figures(const Report& report) {
   if (!report.trace->is_recorded()) return "a run too long for the budget";
   std::string text = counted(report.trace->steps.size(), "step");
@@ -105,7 +112,7 @@ std::string bounds_text(const Report& report) {
                  experiment.properties.empty() ? "none" : sim::join(experiment.properties, ", ")}};
   if (!experiment.goals.empty()) rows.push_back({"happened:", sim::join(experiment.goals, ", ")});
   // Generated runs need not have the same processes.
-  if (!report.runs) {
+  if (!report.runs && !experiment.is_real()) {
     const sim::Overtime overtime;
     sim::System system;
     experiment.build(system);
@@ -116,7 +123,7 @@ std::string bounds_text(const Report& report) {
   }
   if (!report.unused.empty()) rows.push_back(unused_row(report));
   if (!report.bounds.empty()) rows.push_back({"bounds:", sim::join(report.bounds, "; ")});
-  rows.push_back(version_row());
+  rows.push_back(version_row(report));
   return format_table(rows, 2);
 }
 
@@ -142,8 +149,8 @@ void ReportPrinter::print(const std::string& title, const Report& report) {
   if (exit_code(report.verdict) == ExitCode::success) {
     text += bounds_text(report);
   } else {
-    text += report.unused.empty() ? version_text()
-                                  : format_table({unused_row(report), version_row()}, 2);
+    text += report.unused.empty() ? format_table({version_row(report)}, 2)
+                                  : format_table({unused_row(report), version_row(report)}, 2);
   }
   cli::print(text + report.closing);
 }

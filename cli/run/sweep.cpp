@@ -144,11 +144,13 @@ std::vector<Variant> variants_of(const Scenario& base, const Arguments& argument
     const auto& settings = variant.scenario.experiment.settings.entries();
     for (Assignment& each : assignments) {
       const auto own = settings.find(each.name);
-      const bool as_typed = own == settings.end() || variant.scenario.ignored.contains(each.name);
+      const bool as_typed = own == settings.end() || variant.scenario.ignored.contains(each.name) ||
+                            sim::trim(each.value).starts_with('@');
       each.value =
           as_typed ? std::string(sim::trim(each.value)) : sim::setting_text(own->second.value);
     }
-    variant.scenario.choices = choices_in(variant.scenario, base, bugs, assignments);
+    if (!base.experiment.is_real())
+      variant.scenario.choices = choices_in(variant.scenario, base, bugs, assignments);
     variant.assignments = std::move(assignments);
     at_place(variant.title(), [&] { variant.scenario.validate(); });
     if (!arguments.has(kProperty)) watch_for(bugs, variant.scenario);

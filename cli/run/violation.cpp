@@ -4,7 +4,6 @@
 
 #include "cli/output/figures.hpp"
 #include "sim/base/limits.hpp"
-#include "sim/process/execution.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/tidy.hpp"
 #include "sim/trace/trace_file.hpp"
@@ -15,16 +14,16 @@ namespace {
 // A run that is longer than this gets its details only for as long as the budget lasts.
 constexpr std::size_t kStepsAlwaysInDetail = 2000;
 
-sim::Trace trace_of(const sim::Builder& build, const sim::Violation& violation,
+sim::Trace trace_of(const sim::Experiment& experiment, const sim::Violation& violation,
                     const sim::Witness& witness, std::size_t detailed) {
-  sim::Trace trace = sim::record_witness(build, witness, detailed);
+  sim::Trace trace = sim::record_witness(*experiment.subjects()(), witness, detailed);
   if (!trace.failure || trace.failure->violation.property != violation.property) {
     throw sim::ModelError(
         fmt::format("{} is violated, but not while a trace is being made", violation.property));
   }
-  return detailed < witness.schedule.size()
+  return detailed < witness.schedule.size() || experiment.is_real()
              ? std::move(trace)
-             : sim::tidy(sim::executions_of(build), std::move(trace));
+             : sim::tidy(experiment.subjects(), std::move(trace));
 }
 
 std::string only_in_part(std::string_view why) {
@@ -45,10 +44,9 @@ void report_violation(Report& report, sim::Experiment experiment, const sim::Vio
                       const sim::Witness& witness) {
   // What the goals' monitors read has no bearing on a failure.
   experiment.goals.clear();
-  const sim::Builder build = experiment.builder();
   const auto record = [&](std::size_t detailed) {
     return sim::why_cut_short(
-        [&] { report.trace = trace_of(build, violation, witness, detailed); });
+        [&] { report.trace = trace_of(experiment, violation, witness, detailed); });
   };
   const std::size_t steps = witness.schedule.size();
   if (steps > kStepsAlwaysInDetail) {

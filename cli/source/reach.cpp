@@ -68,7 +68,8 @@ void measure(Reach& reach) {
 std::vector<Reach> measure_reach() {
   std::vector<Reach> all;
   for (const ScenarioFile& file : sim::Registry<ScenarioFile>::all()) {
-    if (file.comes_with_walsim) all.push_back({file.name});
+    if (file.comes_with_walsim && !load_scenario(file.name).experiment.is_real())
+      all.push_back({file.name});
   }
   std::atomic<std::size_t> next = 0;
   sim::in_parallel(std::min<std::size_t>(thread_count({}), all.size()), [&](std::size_t) {

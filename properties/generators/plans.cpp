@@ -21,4 +21,11 @@ sim::Plan draw_plan(std::uint64_t seed) {
   return plan;
 }
 
+sim::Plan draw_real_plan(std::uint64_t seed) {
+  sim::Plan plan = draw_plan(seed);
+  Draw draw(plan.seed);
+  plan.stall_invited = draw.one_of<std::uint32_t>({2, 4, 16});
+  return plan;
+}
+
 }  // namespace walsim::properties

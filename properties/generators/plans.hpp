@@ -9,4 +9,7 @@ namespace walsim::properties {
 // A scheduler and its habits, for any model.
 sim::Plan draw_plan(std::uint64_t seed);
 
+// For real programs, whose breakpoints are there to be stalled at.
+sim::Plan draw_real_plan(std::uint64_t seed);
+
 }  // namespace walsim::properties

@@ -9,9 +9,6 @@
 namespace walsim::real {
 namespace {
 
-// The first with WALReadFromBuffers().
-constexpr int kOldestMajor = 17;
-
 constexpr std::string_view kAdvice =
     "Install PostgreSQL 17 or later with its server headers: the packages postgresql-18 and "
     "postgresql-server-dev-18 where apt has them, conda-forge's postgresql, or a build of your "
@@ -28,17 +25,17 @@ std::optional<Path> locate(const std::string& program) {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-Installation ask(const Path& pg_config) {
-  const std::string answer =
-      Child::run({{pg_config, "--version", "--bindir", "--includedir", "--includedir-server"}});
+Installation ask(const Path& pg_config, int oldest_major) {
+  const std::string answer = Child::run(
+      {{pg_config, "--version", "--bindir", "--includedir", "--includedir-server", "--sharedir"}});
   const std::vector<std::string_view> lines = sim::split(sim::trim(answer), "\n");
   constexpr std::string_view kName = "PostgreSQL ";
-  if (lines.size() != 4 || !lines[0].starts_with(kName)) {
+  if (lines.size() != 5 || !lines[0].starts_with(kName)) {
     throw sim::InputError(pg_config.string() + " does not answer as pg_config does");
   }
-  Installation found{std::string(lines[0]), 0, lines[1], lines[2], lines[3]};
+  Installation found{std::string(lines[0]), 0, lines[1], lines[2], lines[3], lines[4]};
   std::from_chars(lines[0].begin() + kName.size(), lines[0].end(), found.major);
-  if (found.major < kOldestMajor) {
+  if (found.major < oldest_major) {
     throw sim::InputError(
         fmt::format("{} belongs to {}, which is too old", pg_config.string(), found.version));
   }
@@ -56,7 +53,7 @@ std::string Installation::program(std::string_view name) const {
   throw sim::InputError(fmt::format("{} is missing. {}", path.string(), kAdvice));
 }
 
-Installation find_postgres(const std::optional<std::string>& pg_config) {
+Installation find_postgres(const std::optional<std::string>& pg_config, int oldest_major) {
   std::vector<Path> candidates;
   std::string cause = "there is no pg_config on the PATH";
   if (pg_config) {
@@ -67,7 +64,7 @@ Installation find_postgres(const std::optional<std::string>& pg_config) {
   }
   for (const Path& candidate : candidates) {
     try {
-      return ask(candidate);
+      return ask(candidate, oldest_major);
     } catch (const sim::InputError& error) {
       if (&candidate == &candidates.front()) cause = error.what();
     }

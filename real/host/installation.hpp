@@ -18,10 +18,14 @@ struct Installation {
   Path bindir;
   Path includedir;
   Path includedir_server;
+  Path sharedir;
 };
 
+inline constexpr int kFirstMajorThatReadsBuffers = 17;
+
 // By the given pg_config, or else the first on the PATH that is new enough.
-Installation find_postgres(const std::optional<std::string>& pg_config);
+Installation find_postgres(const std::optional<std::string>& pg_config,
+                           int oldest_major = kFirstMajorThatReadsBuffers);
 
 Path find_compiler();  // $CC, or the first of cc, gcc and clang
 Path find_debugger();

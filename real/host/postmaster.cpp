@@ -27,17 +27,6 @@ Launch server_launch(const Workspace& workspace, std::vector<std::string> settin
   return launch;
 }
 
-// libpq takes whatever it is not told from the environment, where PGHOSTADDR or PGSERVICE could
-// lead it to another server.
-void forget_libpq_variables() {
-  std::vector<std::string> names;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view text = *variable;
-    if (text.starts_with("PG")) names.emplace_back(text.substr(0, text.find('=')));
-  }
-  for (const std::string& name : names) unsetenv(name.c_str());
-}
-
 bool is_stopped(pid_t pid) {
   std::string status;
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), status);
@@ -57,6 +46,15 @@ std::vector<Row> rows_of(const PGresult* result) {
 }
 
 }  // namespace
+
+void forget_libpq_variables() {
+  std::vector<std::string> names;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    if (text.starts_with("PG")) names.emplace_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
 
 Postmaster::Postmaster(const Workspace& its_workspace, const std::vector<std::string>& settings)
     : workspace(its_workspace), process_(server_launch(workspace, settings)) {

@@ -13,6 +13,10 @@ struct pg_conn;
 
 namespace walsim::real {
 
+// libpq takes whatever it is not told from the environment, where PGHOSTADDR or PGSERVICE could
+// lead it to another server.
+void forget_libpq_variables();
+
 // Listens on a socket in the workspace only. It ends with an immediate shutdown.
 class Postmaster : sim::Pinned {
  public:

@@ -2,20 +2,12 @@
 
 #include <fcntl.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <system_error>
-
-#include "sim/base/errors.hpp"
 
 namespace walsim::real {
 namespace {
 
 constexpr int kCannotRun = 127;
-
-[[noreturn]] void system_failure(const std::string& purpose) {
-  throw sim::InputError("cannot " + purpose + ": " + std::generic_category().message(errno));
-}
 
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -38,16 +30,12 @@ bool renumber(std::vector<int>& descriptors) {
 
 }  // namespace
 
-FileDescriptor::FileDescriptor(int number, const std::string& purpose) : number_(number) {
-  if (number < 0) system_failure(purpose);
-}
-
 pid_t spawn(Spawn program) {
   const std::vector<char*> argv = pointers_to(program.words);
   const std::vector<char*> envp =
       program.environment ? pointers_to(*program.environment) : std::vector<char*>{};
   const pid_t process = fork();
-  if (process < 0) system_failure("start " + program.words.front());
+  if (process < 0) sim::system_failure("start " + program.words.front());
   if (process > 0) return process;
   if (renumber(program.descriptors) && chdir(program.folder.c_str()) == 0 && program.prepare()) {
     execve(argv.front(), argv.data(), program.environment ? envp.data() : environ);

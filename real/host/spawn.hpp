@@ -2,28 +2,17 @@
 #pragma once
 
 #include <sys/types.h>
-#include <unistd.h>
 
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "sim/base/pinned.hpp"
+#include "sim/base/file_descriptor.hpp"
 
 namespace walsim::real {
 
-class FileDescriptor : sim::Pinned {
- public:
-  // Throws InputError, with errno's text, if `number` is negative.
-  FileDescriptor(int number, const std::string& purpose);
-  ~FileDescriptor() { close(number_); }
-
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
+using sim::FileDescriptor;
 
 struct Spawn {
   std::vector<std::string> words;  // the first is the program's path

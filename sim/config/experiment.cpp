@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/process/execution.hpp"
 #include "sim/process/memory/memory.hpp"
 
 namespace walsim::sim {
@@ -53,7 +54,7 @@ void apply_memory_model(System& system, const Settings& settings) {
 
 std::vector<std::string> groups_of(const Model& model) {
   std::vector<std::string> groups = model.setting_groups;
-  groups.emplace_back(kMemorySettings);
+  if (!model.validate) groups.emplace_back(kMemorySettings);
   return groups;
 }
 
@@ -66,6 +67,17 @@ Experiment Experiment::with(const Changes& changes) const {
   Experiment changed = *this;
   for (const auto& [name, text] : changes) changed.settings.set(name, text);
   return changed;
+}
+
+void Experiment::validate() const {
+  if (is_real()) return model->validate(*this);
+  System system;
+  build(system);
+}
+
+SubjectMaker Experiment::subjects() const {
+  if (!platform) return executions_of(builder());
+  return [experiment = *this] { return experiment.platform->make(experiment); };
 }
 
 void Experiment::build(System& system) const {

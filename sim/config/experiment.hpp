@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "sim/config/platform.hpp"
 #include "sim/config/settings.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::sim {
+
+struct Experiment;
 
 // A family of systems, such as "one primary". Scenarios pick one and fill in its settings.
 struct Model {
@@ -19,6 +22,10 @@ struct Model {
 
   // Throws InputError if the settings do not fit together.
   std::function<void(System&, const Settings&)> build;
+
+  // Only for real programs, which a Platform runs and `build` refuses. Throws InputError if the
+  // settings do not fit together, or a property or goal does not apply.
+  std::function<void(const Experiment&)> validate{};
 };
 
 // A property sees the system's events and cells, never its settings.
@@ -49,6 +56,12 @@ struct Experiment {
   // Throws InputError if the settings do not fit together, or a property or goal does not apply.
   void build(System& system) const;
 
+  // The same, also for real programs, and with nothing built.
+  void validate() const;
+
+  [[nodiscard]] bool is_real() const { return model->validate != nullptr; }
+  [[nodiscard]] SubjectMaker subjects() const;
+
   // Throws InputError for an unknown name or a bad value.
   [[nodiscard]] Experiment with(const Changes& changes) const;
 
@@ -60,6 +73,7 @@ struct Experiment {
   Settings settings;
   std::vector<std::string> properties;  // if one step violates several, the first is reported
   std::vector<std::string> goals;
+  std::shared_ptr<const Platform> platform;  // which a real one needs before it can run
 };
 
 }  // namespace walsim::sim

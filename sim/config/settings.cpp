@@ -102,6 +102,10 @@ SettingType time_in(std::int64_t unit, std::int64_t least, std::int64_t most) {
                     most);
 }
 
+SettingType any_text() {
+  return {[] { return "any text"; }, [](std::string_view text) { return std::string(trim(text)); }};
+}
+
 SettingType one_of(std::vector<std::string> choices) {
   std::string listed = join(choices, ", ");
   return {[listed = std::move(listed)] { return listed; },
@@ -118,6 +122,7 @@ SettingType one_of(std::vector<std::string> choices) {
 Settings::Settings(const std::vector<std::string>& groups) {
   for (const SettingGroup& group : Registry<SettingGroup>::all()) {
     if (std::find(groups.begin(), groups.end(), group.name) == groups.end()) continue;
+    takes_any_name_ |= group.takes_any_name;
     for (const Setting& setting : group.settings) {
       entries_[setting.name] = {&setting, setting.type.parse(setting.default_text)};
     }
@@ -125,7 +130,12 @@ Settings::Settings(const std::vector<std::string>& groups) {
 }
 
 void Settings::set(std::string_view name, std::string_view text) {
-  const auto found = entries_.find(lowercase(trim(name)));
+  const std::string key = lowercase(trim(name));
+  if (takes_any_name_ && !has(key)) {
+    const Setting& other = *others_.emplace_back(new Setting{key, "", any_text(), ""});
+    entries_[other.name] = {&other, ""};
+  }
+  const auto found = entries_.find(key);
   if (found == entries_.end()) {
     std::vector<std::string> known;
     for (const auto& entry : entries_) known.emplace_back(entry.first);

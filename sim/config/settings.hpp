@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -25,6 +26,7 @@ struct SettingType {
 };
 
 SettingType flag();  // on, off, true, false, yes, no, 1, 0
+SettingType any_text();
 SettingType number(std::int64_t least, std::int64_t most);
 
 // A number of units, each `unit` bytes long, or a size such as 4MB.
@@ -66,6 +68,9 @@ struct SettingGroup {
   static constexpr std::string_view kind = "group of settings";
   std::string name;
   std::vector<Setting> settings;
+
+  // If set, any other name is a setting too, whose text is kept for another program to judge.
+  bool takes_any_name = false;
 };
 
 // A value for every setting in some groups, starting from the defaults.
@@ -81,6 +86,7 @@ class Settings {
   // Throws InputError for an unknown name or a bad value.
   void set(std::string_view name, std::string_view text);
 
+  [[nodiscard]] bool takes_any_name() const { return takes_any_name_; }
   [[nodiscard]] bool has(std::string_view name) const { return entries_.contains(name); }
   [[nodiscard]] bool flag(std::string_view name) const;
   [[nodiscard]] std::int64_t number(std::string_view name) const;
@@ -90,6 +96,8 @@ class Settings {
 
  private:
   std::map<std::string_view, Entry> entries_;
+  bool takes_any_name_ = false;
+  std::vector<std::shared_ptr<const Setting>> others_;
 };
 
 }  // namespace walsim::sim

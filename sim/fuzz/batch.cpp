@@ -1,7 +1,5 @@
 #include "sim/fuzz/batch.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "sim/base/limits.hpp"
@@ -53,6 +51,33 @@ class BatchRunner {
     std::optional<Loop> loop = find_loop(each.draft.experiment(), each.plan, run);
     if (!loop) return std::nullopt;
     return FailedRun{number, each.draft, each.plan, loop->violation, std::move(loop->witness)};
+  }
+
+  std::optional<FailedRun> real(std::uint64_t number) {
+    const Case each = cases_.make(number);
+    const auto attempt = [&] {
+      const std::unique_ptr<Subject> run = each.draft.experiment().subjects()();
+      run->keep_moves();
+      const Ending ending = run_randomly(*run, each.plan, cases_.real_step_limit(),
+                                         [&] { return !goes_on_(number); });
+      return std::tuple(ending, run->tally(), run->violation(), std::move(run->moves()));
+    };
+    auto [ending, tally, violation, moves] = attempt();
+    if (!violation && !goes_on_(number)) return std::nullopt;
+    covered_.add_real_run(number, tally);
+    covered_.steps += moves.size();
+    if (ending == Ending::out_of_steps) ++covered_.cut_short;
+
+    // Shrinking begins by making a failure's moves again.
+    if (violation) {
+      return FailedRun{number, each.draft, each.plan, *violation, {std::move(moves)}, "", tally};
+    }
+    if (number % kRunsPerRepeat != 0) return std::nullopt;
+    const Tally again = std::get<Tally>(attempt());
+    if (!goes_on_(number)) return std::nullopt;
+    if (again.events != tally.events || again.output != tally.output) went_two_ways(cases_, number);
+    ++covered_.repeated;
+    return std::nullopt;
   }
 
   std::optional<FailedRun> guided(std::uint64_t number) {
@@ -118,8 +143,7 @@ class BatchRunner {
     if (again == Ending::out_of_steps && ending != Ending::violated && !goes_on_(number)) return {};
     if (again != ending || run.digest() != first.digest() ||
         run.shared_hash({}) != first.shared_hash({})) {
-      throw ModelError(fmt::format("it is not deterministic: run {} of seed {} went two ways",
-                                   number + 1, cases_.seed));
+      went_two_ways(cases_, number);
     }
     ++covered_.repeated;
     return std::move(run.moves());
@@ -146,7 +170,8 @@ class BatchRunner {
 
 Batches::Batches(const Cases& cases, std::uint64_t runs)
     : runs_(runs),
-      singles_(runs > kRunsBeforeGuidance && cases.dwells_on_base && suits_guidance(cases)
+      singles_(runs > kRunsBeforeGuidance && cases.dwells_on_base && !cases.base.is_real() &&
+                       suits_guidance(cases)
                    ? kRunsBeforeGuidance
                    : runs) {}
 
@@ -165,7 +190,10 @@ std::optional<FailedRun> run_batch(const Cases& cases, const Batch& batch, Cover
   BatchRunner runner(cases, covered, goes_on);
   for (std::uint64_t run = batch.first_run; run < batch.end_run && goes_on(run); ++run) {
     const bool guided = batch.guided && run % kRunsPerUnguided != 0;
-    if (auto failed = guided ? runner.guided(run) : runner.unguided(run)) return failed;
+    std::optional<FailedRun> failed = cases.base.is_real() ? runner.real(run)
+                                      : guided             ? runner.guided(run)
+                                                           : runner.unguided(run);
+    if (failed) return failed;
   }
   return std::nullopt;
 }

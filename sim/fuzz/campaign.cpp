@@ -1,12 +1,11 @@
 #include "sim/fuzz/campaign.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <limits>
+#include <map>
 #include <mutex>
 
 #include "sim/base/threads.hpp"
@@ -19,6 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::uint64_t kNone = std::numeric_limits<std::int64_t>::max();
 constexpr std::chrono::milliseconds kWaveTime{150};
+constexpr std::chrono::milliseconds kRealWaveTime{4000};  // for runs that take far longer
 
 // Batches are dealt out in waves, between which all threads and ranks agree on what was found. They
 // are counted within the shard. A wave that went past a failure is run again up to it, so that no
@@ -65,6 +65,7 @@ class Campaign {
   [[nodiscard]] Coverage no_coverage() const {
     Coverage none(cases_.base.goals.size());
     none.answers = answers_;
+    if (cases_.base.platform) none.counts.resize(cases_.base.platform->counted.size());
     return none;
   }
 
@@ -84,11 +85,12 @@ class Campaign {
       const Clock::time_point began = Clock::now();
       const std::uint64_t end = first + std::min(size, total - first);
       Coverage covered = run_wave(first, end);
-      const std::uint64_t quick = Clock::now() - began < kWaveTime ? 1 : 0;
+      const std::uint64_t quick =
+          Clock::now() - began < (cases_.base.is_real() ? kRealWaveTime : kWaveTime) ? 1 : 0;
       std::array<std::uint64_t, 4> agreed = {failure_, limit_, quick, kNone - latest_};
       ranks_.least(agreed);
       const auto [failure, limit, all_quick, before_none] = agreed;
-      if (failure < kNone - before_none && limit == kNone) covered = run_wave(first, failure + 1);
+      if (failure < kNone - before_none && limit == kNone) covered = wave_up_to(first, failure);
       result.coverage += merged(std::move(covered));
       answers_ = result.coverage.answers;
       if (failure != kNone) {
@@ -104,7 +106,18 @@ class Campaign {
     return true;
   }
 
+  // Real runs are few and slow, so what each has covered is kept.
+  Coverage wave_up_to(std::uint64_t first, std::uint64_t last) {
+    if (!cases_.base.is_real()) return run_wave(first, last + 1);
+    Coverage total = no_coverage();
+    for (const auto& [nth, covered] : real_runs_) {
+      if (nth <= last) total += covered;
+    }
+    return total;
+  }
+
   Coverage run_wave(std::uint64_t first, std::uint64_t end) {
+    real_runs_.clear();
     next_ = first + ranks_.rank();
     Coverage total = no_coverage();
     in_parallel(std::min<std::uint64_t>(options_.threads, end - first), [&](std::size_t) {
@@ -122,10 +135,12 @@ class Campaign {
       const std::uint64_t nth = next_.fetch_add(ranks_.size());
       if (nth >= end || nth > failure_ || limit_ != kNone) return covered;
       std::optional<FailedRun> failed;
+      std::optional<Coverage> own;
+      if (cases_.base.is_real()) own = no_coverage();
       bool threw = false;
       try {
         noting_limits([&] {
-          failed = run_batch(cases_, batch(nth), covered, [&](std::uint64_t /*run*/) {
+          failed = run_batch(cases_, batch(nth), own ? *own : covered, [&](std::uint64_t /*run*/) {
             return nth <= failure_ && limit_ == kNone;
           });
         });
@@ -134,6 +149,7 @@ class Campaign {
         threw = true;
       }
       const std::lock_guard lock(mutex_);
+      if (own) covered += real_runs_[nth] = std::move(*own);
       latest_ = std::max(latest_, nth);
       if ((!failed && !threw) || nth > failure_) continue;
       failure_ = nth;
@@ -148,8 +164,7 @@ class Campaign {
     if (auto failed = run_batch(cases_, batch(nth), ignored, [](std::uint64_t) { return true; })) {
       return std::move(*failed);
     }
-    throw ModelError(fmt::format("it is not deterministic: run {} of seed {} went two ways",
-                                 batch(nth).first_run + 1, cases_.seed));
+    went_two_ways(cases_, batch(nth).first_run);
   }
 
   Coverage merged(Coverage own) {
@@ -158,6 +173,9 @@ class Campaign {
     std::tie(own.runs, own.steps, own.cut_short, own.repeated, own.guided) = std::tuple_cat(totals);
     ranks_.sum(own.goals);
     ranks_.sum(own.calls);
+    ranks_.sum(own.counts);
+    ranks_.sum(own.events.halves);
+    ranks_.sum(own.output.halves);
     ranks_.sum(own.answers);
     for (std::uint64_t& answer : own.answers) answer = std::min<std::uint64_t>(answer, 1);
     return own;
@@ -174,7 +192,8 @@ class Campaign {
   std::mutex mutex_;  // for changing the rest
   std::atomic<std::uint64_t> failure_ = kNone;
   std::optional<FailedRun> failed_run_;
-  std::uint64_t latest_ = 0;  // of the batches that were begun
+  std::map<std::uint64_t, Coverage> real_runs_;  // of this wave
+  std::uint64_t latest_ = 0;                     // of the batches that were begun
 };
 
 }  // namespace

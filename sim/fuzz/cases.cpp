@@ -1,5 +1,7 @@
 #include "sim/fuzz/cases.hpp"
 
+#include <fmt/core.h>
+
 #include "sim/base/random.hpp"
 
 namespace walsim::sim {
@@ -22,13 +24,30 @@ Case Cases::make(std::uint64_t number) const {
     for (const Generator* generator : generators_of(*base.model)) {
       generator->generate(draft, seeds.next());
     }
-    if (auto system = try_building(draft.experiment())) {
+    if (base.is_real()) {
+      if (is_valid(draft.experiment())) return {std::move(draft), plan, nullptr};
+    } else if (auto system = try_building(draft.experiment())) {
       return {std::move(draft), plan, std::move(system)};
     }
   }
+  if (base.is_real()) return {{base, open}, plan, nullptr};
   auto system = std::make_unique<System>();
   base.build(*system);
   return {{base, open}, plan, std::move(system)};
+}
+
+void went_two_ways(const Cases& cases, std::uint64_t number) {
+  throw ModelError(fmt::format("it is not deterministic: run {} of seed {} went two ways",
+                               number + 1, cases.seed));
+}
+
+bool is_valid(const Experiment& experiment) {
+  try {
+    experiment.validate();
+  } catch (const InputError&) {
+    return false;
+  }
+  return true;
 }
 
 std::unique_ptr<System> try_building(const Experiment& experiment) {

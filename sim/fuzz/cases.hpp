@@ -16,10 +16,12 @@ namespace walsim::sim {
 // The step limit of a run, for each of its processes, unless the user sets one.
 inline constexpr std::uint64_t kStepsPerProcess = 100'000;
 
+inline constexpr std::uint64_t kRealSteps = 5'000'000;  // the same for all real programs together
+
 struct Case {
   Draft draft;
   Plan plan;
-  std::unique_ptr<System> system;  // as built
+  std::unique_ptr<System> system;  // as built, unless it is of real programs
 };
 
 struct FailedRun {
@@ -29,6 +31,7 @@ struct FailedRun {
   Violation violation;
   Witness witness;
   std::string why_no_witness{};  // the limit that keeping the run's moves met, if it met one
+  Tally tally{};
 };
 
 struct Cases {
@@ -37,6 +40,7 @@ struct Cases {
   // Throws InputError only if `base` itself cannot be built. The case refers to `open`.
   [[nodiscard]] Case make(std::uint64_t number) const;
 
+  [[nodiscard]] std::uint64_t real_step_limit() const { return most_steps.value_or(kRealSteps); }
   [[nodiscard]] std::uint64_t step_limit(const System& system) const {
     return most_steps.value_or(kStepsPerProcess * system.processes().size());
   }
@@ -52,6 +56,11 @@ struct Cases {
 
   Inquiry inquiry{};
 };
+
+// Throws ModelError.
+[[noreturn]] void went_two_ways(const Cases& cases, std::uint64_t number);
+
+bool is_valid(const Experiment& experiment);
 
 // Null if the settings do not fit together.
 std::unique_ptr<System> try_building(const Experiment& experiment);

@@ -48,7 +48,7 @@ class Simplifier {
       names_ = process_names(*try_building(draft_.experiment()));
       do {
         shrink_schedule(Grain::processes);
-      } while (simplify_settings());
+      } while (offer_simpler(draft_, [&](const Changes& changes) { return offer(changes); }));
     });
     within(kEffortOnOtherPlans, [&] { try_other_plans(); });
     within(kEffortOnSchedule, [&] { shrink_schedule(Grain::moves); });
@@ -111,34 +111,14 @@ class Simplifier {
     return Witness{std::move(*moves)};
   }
 
-  bool simplify_settings() {
-    bool simpler = false;
-    for (const Generator* generator : generators_of(*draft_.experiment().model)) {
-      if (!generator->simplify) continue;
-      generator->simplify(draft_, [&](const Changes& changes) {
-        const bool taken = offer(changes);
-        simpler = simpler || taken;
-        return taken;
-      });
-    }
-    return simpler;
-  }
-
   bool offer(const Changes& changes) {
-    Draft candidate = draft_;
-    bool differs = false;
-    for (const auto& [name, text] : changes) {
-      if (!candidate.is_open(name)) return false;
-      candidate.set(name, text);
-      differs = differs || candidate.settings().entries().at(name).value !=
-                               draft_.settings().entries().at(name).value;
-    }
-    const std::unique_ptr<System> system = differs ? build(candidate) : nullptr;
+    std::optional<Draft> candidate = changed(draft_, changes);
+    const std::unique_ptr<System> system = candidate ? build(*candidate) : nullptr;
     if (!system) return false;
     std::vector<std::string> names = process_names(*system);
-    std::optional<Witness> found = find_failure(candidate, names);
+    std::optional<Witness> found = find_failure(*candidate, names);
     if (!found) return false;
-    draft_ = std::move(candidate);
+    draft_ = std::move(*candidate);
     names_ = std::move(names);
     best_ = std::move(*found);
     return true;

@@ -16,4 +16,8 @@ struct Counterexample {
 // ends it sooner.
 Counterexample shrink_run(const Cases& cases, FailedRun failed);
 
+// The same for real programs, whose runs are too slow to leave out one move at a time. It aims at
+// few preemptions. Throws ModelError if the run does not fail again.
+Counterexample shrink_real_run(const Cases& cases, FailedRun failed);
+
 }  // namespace walsim::sim

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -36,6 +37,9 @@ class Draft {
   const SettingNames* open_;
 };
 
+// The draft with these changes, unless one is not open or none makes a difference.
+std::optional<Draft> changed(const Draft& draft, const Changes& changes);
+
 // Makes the changes to the draft if they are allowed and the failure survives them, and says so.
 using Offer = FunctionRef<bool(const Changes&)>;
 
@@ -55,6 +59,9 @@ struct Generator {
 };
 
 std::vector<const Generator*> generators_of(const Model& model);
+
+// Lets each of them offer simpler settings, and says whether any was taken.
+bool offer_simpler(const Draft& draft, Offer offer);
 
 // All that the model's generators vary, but for `fixed`.
 SettingNames open_settings(const Model& model, const SettingNames& fixed);

@@ -22,8 +22,24 @@ class Subject;
 struct Pending {
   std::optional<std::size_t> target{};  // numbers the shared thing that it mainly touches
   std::optional<Duration> timeout{};
-  bool idle = false;           // there is no work left, so waiting for ever is no deadlock
-  bool waits_in_line = false;  // those who wait for its target are woken one at a time
+  bool idle = false;                // there is no work left, so waiting for ever is no deadlock
+  bool waits_in_line = false;       // those who wait for its target are woken one at a time
+  bool invites_preemption = false;  // it has only been made a step so that others can come first
+};
+
+// What a run of real programs has come to.
+struct Tally {
+  Hash events = 0;
+  Hash output = 0;
+  std::vector<std::uint64_t> counts{};  // as in Platform::counted
+};
+
+// A real process that is stopped, and that a debugger can attach to.
+struct Held {
+  std::string name;
+  int pid = 0;
+  std::string program;
+  std::string place;
 };
 
 // When a violation shows.
@@ -120,6 +136,9 @@ class Subject : Pinned {
   // True if no process can go on except by a timeout. Scans them all.
   [[nodiscard]] bool at_rest() const;
 
+  // Whether the run must go on, however little its timers seem to change.
+  [[nodiscard]] virtual bool has_work_left() const { return false; }
+
   // Call it only at rest.
   virtual void check_at_rest() {}
 
@@ -157,6 +176,12 @@ class Subject : Pinned {
 
   // The shared ones again, for programs. Those that are blank are left out.
   [[nodiscard]] virtual Structures structures() const { return {}; }
+
+  // For real programs. The first is a note for a process that could go on while another steps. No
+  // step can follow the last.
+  [[nodiscard]] virtual std::optional<Effect> preemption_of(ProcessId /*id*/) { return {}; }
+  [[nodiscard]] virtual Tally tally() const { return {}; }
+  [[nodiscard]] virtual std::vector<Held> hand_over() { return {}; }
 
   Answerer answerer;                // if set, it answers in place of the moves
   const Duration* clock = nullptr;  // the virtual time, if the scheduler keeps one

@@ -15,6 +15,9 @@ namespace walsim::sim {
 // The kind of note that holds an error message of the system under test, in its own words.
 inline constexpr std::string_view kErrorNote = "error";
 
+// The kind that says where a real process was when another was let go first.
+inline constexpr std::string_view kPreemptionNote = "preempted";
+
 // Names, each with its value as text.
 using Values = std::vector<std::pair<std::string, std::string>>;
 using Structures = std::vector<std::pair<std::string, Structure>>;

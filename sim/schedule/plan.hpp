@@ -19,6 +19,7 @@ struct Plan {
   std::uint32_t stall_interval = 0;   // between stalls of whoever is running
   std::uint32_t stall_sites = 0;      // one kind of step in so many stalls those who come to it
   std::uint32_t timer_interval = 0;   // between timeouts that strike while others are busy
+  std::uint32_t stall_invited = 0;    // one step in so many that invites preemption is stalled
 };
 
 }  // namespace walsim::sim

@@ -140,6 +140,9 @@ class RandomRun : Pinned {
       next_stall_ = next_time(plan_.stall_interval);
       return true;
     }
+    if (plan_.stall_invited != 0 && subject_.pending(id)->invites_preemption) {
+      return random_.below(plan_.stall_invited) == 0;
+    }
     // A narrow window is seldom hit by chance, but often if everyone lingers in the same place.
     return plan_.stall_sites != 0 &&
            Random(plan_.seed ^ subject_.site(id)).below(plan_.stall_sites) == 0 &&
@@ -189,6 +192,7 @@ class RandomRun : Pinned {
   // shared memory: wait lists come out in another order. A wrong guess only starts the fair phase
   // early.
   bool has_settled() {
+    if (subject_.has_work_left()) return false;
     const std::uint64_t length = subject_.steps() - std::exchange(last_rest_, subject_.steps());
     repeats_ = round_lengths_.insert(length).second ? 0 : repeats_ + 1;
     return repeats_ == kRepeatsToSettle;

@@ -34,6 +34,10 @@ Recorder::Recorder(Subject& subject, std::size_t steps, std::size_t detailed)
 
 void Recorder::before_step(ProcessId id) {
   if (subject_.steps() == bare_steps_ + 1) subject_.keep_effects(true);
+  if (const ProcessId last = std::exchange(last_, id); last != id && !recorded_.empty()) {
+    if (auto note = subject_.preemption_of(last))
+      recorded_.back().effects.push_back(std::move(*note));
+  }
   recorded_.push_back(subject_.describe(id));
 }
 
@@ -115,6 +119,7 @@ Trace Recorder::finish() {
 void label(Trace& trace, std::string scenario, const Experiment& experiment) {
   trace.scenario = std::move(scenario);
   trace.model = experiment.model->name;
+  if (experiment.platform) trace.build = experiment.platform->build;
   trace.properties = experiment.properties;
   trace.settings.clear();
   for (const auto& [name, entry] : experiment.settings.entries()) {

@@ -39,6 +39,7 @@ class Recorder final : Observer {
   std::map<std::string, std::map<std::string, Structure>> variables_;  // as last told, by process
   std::vector<TraceStep> recorded_;
   std::size_t bare_steps_;
+  ProcessId last_ = kNobody;
 };
 
 // Writes into a trace what is needed to build its system again, and reads that back. A setting that

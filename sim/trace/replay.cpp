@@ -20,8 +20,17 @@ class Follower {
  public:
   Follower(Subject& run, const Trace& saved) : run_(run), saved_(saved), recorder_(run) {}
 
+  std::optional<Divergence> take_steps(Fidelity fidelity) {
+    follow([&](std::size_t at, Move& move) {
+      if (!meets_obstacle(at)) return true;
+      if (fidelity == Fidelity::loose && !catch_up(at)) move.process = kNobody;
+      return fidelity == Fidelity::loose;
+    });
+    return divergence_;
+  }
+
   Replay exactly() {
-    follow([&](std::size_t at, Move& /*move*/) { return !meets_obstacle(at); });
+    take_steps(Fidelity::exact);
     if (run_.violation() && run_.steps() < saved_.steps.size()) {
       divergence_ = {run_.steps() - 1, run_.violation()->property + " is violated here already"};
     }
@@ -32,10 +41,7 @@ class Follower {
   }
 
   Replay loosely() {
-    follow([&](std::size_t at, Move& move) {
-      if (meets_obstacle(at) && !catch_up(at)) move.process = kNobody;
-      return true;
-    });
+    take_steps(Fidelity::loose);
     if (is_loop()) conclude(run_, Moment::loop);
     let_violator_go_on();
     const Ending ending = finish_fairly(run_, kMostStepsToFinish);
@@ -154,6 +160,12 @@ class Follower {
 Replay replay_on(Subject& subject, const Trace& saved, Fidelity fidelity) {
   Follower follower(subject, saved);
   return fidelity == Fidelity::exact ? follower.exactly() : follower.loosely();
+}
+
+std::optional<Divergence> replay_until(Subject& subject, Trace saved, std::size_t steps,
+                                       Fidelity fidelity) {
+  saved.steps.resize(steps);
+  return Follower(subject, saved).take_steps(fidelity);
 }
 
 Replay replay_exactly(const Builder& build, const Trace& saved) {

@@ -32,6 +32,10 @@ enum class Fidelity : std::uint8_t {
 // Starts the subject.
 Replay replay_on(Subject& subject, const Trace& saved, Fidelity fidelity);
 
+// The same through the first `steps` of the saved ones, where it leaves the subject.
+std::optional<Divergence> replay_until(Subject& subject, Trace saved, std::size_t steps,
+                                       Fidelity fidelity);
+
 Replay replay_exactly(const Builder& build, const Trace& saved);
 Replay replay_loosely(const Builder& build, const Trace& saved);
 

@@ -12,6 +12,7 @@
 #include "sim/base/limits.hpp"
 #include "sim/process/memory/notes.hpp"
 #include "sim/trace/events.hpp"
+#include "sim/trace/last_notes.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -235,6 +236,7 @@ class Slice {
 }  // namespace
 
 std::vector<Highlight> summarize(const Trace& trace, std::size_t most) {
+  if (trace.build) return last_notes(trace, most);
   std::vector<Highlight> highlights = Slice(trace).nearest(most);
   if (trace.failure->moment != Failure::Moment::step || highlights.empty()) return highlights;
 

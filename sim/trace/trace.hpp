@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/config/platform.hpp"
 #include "sim/config/settings.hpp"
 #include "sim/run/subject.hpp"
 
@@ -39,6 +40,7 @@ struct Trace {
 
   std::string scenario;
   std::string model;
+  std::optional<Build> build;  // if it ran real programs
   std::vector<std::pair<std::string, SettingValue>> settings;
   std::vector<std::string> properties;
   std::vector<std::string> processes;

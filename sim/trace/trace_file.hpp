@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "sim/trace/json.hpp"
 #include "sim/trace/trace.hpp"
 
 namespace walsim::sim {
@@ -18,6 +19,8 @@ inline constexpr std::array<const char*, 7> kEffectKeys = {"read", "write",   "g
                                                            "note", "restart", "fail"};
 inline constexpr std::array<std::string_view, 4> kMomentNames = {"step", "rest", "deadlock",
                                                                  "loop"};
+
+Json to_json(const Build& build);
 
 // JSON, with a line for each step.
 std::string write_trace(const Trace& trace);

@@ -101,8 +101,12 @@ Json failure_json(const Failure& failure) {
 
 }  // namespace
 
+Json to_json(const Build& build) {
+  return to_json(JsonObject().add("version", build.version).add("hash", build.hash));
+}
+
 std::string write_trace(const Trace& trace) {
-  const Lines members = {
+  Lines members = {
       member("format", to_json(kTraceFormat)),
       member("version", to_json(kTraceVersion)),
       member("scenario", to_json(trace.scenario)),
@@ -114,6 +118,7 @@ std::string write_trace(const Trace& trace) {
       member("cells", table(trace.cells)),
       member("cell_data", table(trace.cell_data)),
   };
+  if (trace.build) members.insert(members.begin() + 4, member("server", to_json(*trace.build)));
   // The steps may be most of the memory in use, so their text is never copied.
   std::string text = "{\n  " + join(members, ",\n  ") + ",\n  \"steps\": [";
   text.reserve(text.size() + ample_size(trace.steps));

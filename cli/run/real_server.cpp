@@ -1,0 +1,89 @@
+#include "cli/run/real_server.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/options.hpp"
+#include "cli/output/figures.hpp"
+#include "cli/output/terminal.hpp"
+#include "real/platform/platform.hpp"
+#include "real/scenario/counts.hpp"
+
+namespace walsim::cli {
+namespace {
+
+std::shared_ptr<const sim::Platform> open_server([[maybe_unused]] const Arguments& arguments) {
+#if WALSIM_NATIVE
+  return real::open_platform(
+      real::find_postgres(arguments.value(kPgConfig), real::kOldestMajorToSchedule),
+      [](const std::string& work) { warn(work); });
+#else
+  throw sim::InputError(
+      "this walsim was built without WALSIM_NATIVE. Running a real server under the scheduler "
+      "takes an x86-64 processor");
+#endif
+}
+
+}  // namespace
+
+void attach_server(Scenario& scenario, const Arguments& arguments) {
+  if (!scenario.experiment.is_real()) {
+    for (const Option& option : {kPgConfig, kKnown}) {
+      if (!arguments.has(option)) continue;
+      throw sim::InputError(fmt::format(
+          "{} is for a scenario with a real server, such as real-stream; {} runs the model",
+          option.name, scenario.name));
+    }
+    return;
+  }
+  if (arguments.has(kBug)) {
+    throw sim::InputError(
+        "--bug switches a fix off in the model; a real server has the bugs that it was built with");
+  }
+  if (const auto known = arguments.value(kKnown))
+    scenario.apply({{"known", *known, std::string(kKnown.name)}});
+  scenario.experiment.platform = open_server(arguments);
+}
+
+bool departs_from(const sim::Trace& saved, const Scenario& scenario, const Arguments& arguments) {
+  const auto& platform = scenario.experiment.platform;
+  if (platform && saved.build && saved.build != platform->build) {
+    warn(fmt::format(
+        "the trace is of {}, build {}. This is another, and it is followed as far as it applies",
+        saved.build->version, saved.build->hash));
+    return true;
+  }
+  return arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty) ||
+         arguments.has(kKnown);
+}
+
+void report_tallies(Report& report, const sim::Coverage& coverage) {
+  sim::JsonObject known;
+  std::vector<std::string> met;
+  for (std::size_t i = real::kFirstKnownBug; i < real::kCountNames.size(); ++i) {
+    known.add(real::kCountNames.at(i), coverage.counts[i]);
+    if (coverage.counts[i] > 0)
+      met.push_back(
+          fmt::format("{} {}", real::kCountNames.at(i), counted(coverage.counts[i], "time")));
+  }
+  report.more_json.insert(report.more_json.end(),
+                          {{"digest", sim::to_json(coverage.events.text())},
+                           {"wal_digest", sim::to_json(coverage.output.text())},
+                           {"known", to_json(known)}});
+  if (exit_code(report.verdict) != ExitCode::success) return;
+  if (!met.empty()) report.bounds.push_back("known bugs passed over: " + sim::join(met, ", "));
+  report.bounds.emplace_back("one process runs at a time, so no barrier is tested");
+  if (const std::uint64_t reads = coverage.counts[index(real::Count::read_not_judged)]) {
+    report.bounds.push_back(
+        fmt::format("no-stale-fd did not judge {} made outside WALRead()", counted(reads, "read")));
+  }
+  const std::uint64_t early = coverage.counts[index(real::Count::run_ended_early)];
+  if (early > 0)
+    report.bounds.push_back(counted(early, "run") +
+                            " ended early, at a known bug or at a failure of no chosen property");
+  if (early + coverage.cut_short < coverage.runs) return;
+  report.verdict = Verdict::incomplete;
+  report.reason = early > 0 ? "no run came to its end: " + report.bounds.back()
+                            : "every run met the step limit (--max-steps)";
+}
+
+}  // namespace walsim::cli

@@ -1,0 +1,42 @@
+// What the server's processes do with the files of WAL segments: no-stale-fd and no-fd-leak.
+#pragma once
+
+#include "real/run/server_run.hpp"
+#include "real/run/written_wal.hpp"
+
+namespace walsim::real {
+
+class SegmentFiles {
+ public:
+  // Throws InputError if the build leaves no way to judge its reads.
+  explicit SegmentFiles(ServerRun& run);
+
+  void joined(Process& process);
+  void reached(Process& process, Address place);
+
+  // True if it writes or syncs WAL.
+  bool calling(Process& process);
+
+  // For when all processes wait. These have no query in progress.
+  void check_for_leaks(const std::vector<const Process*>& idle);
+
+  WrittenWal written;
+
+ private:
+  // WALRead()'s arguments, which say what its caller wants, whatever it then makes of them.
+  struct Request {
+    sim::native::Range buffer;
+    Lsn start;
+  };
+
+  [[nodiscard]] std::optional<SegNo> segment_of(const sim::native::OpenFile* file) const;
+  void write(Process& process, SegNo segno);
+  void sync(SegNo segno);
+  void read(Process& process, SegNo segno);
+
+  ServerRun& run_;
+  bool has_fsync_;
+  std::map<const Process*, Request> requests_;
+};
+
+}  // namespace walsim::real

@@ -1,0 +1,121 @@
+// One run of a build of PostgreSQL under the scheduler: its start, its processes' names, its log
+// and its crashes.
+#pragma once
+
+#include <deque>
+
+#include "real/host/installation.hpp"
+#include "real/scenario/counts.hpp"
+#include "real/scenario/setup.hpp"
+#include "sim/native/folder_image.hpp"
+#include "sim/native/machine.hpp"
+
+namespace walsim::real {
+
+using sim::Duration;
+using sim::ProcessId;
+using sim::native::Address;
+using sim::native::Process;
+
+inline constexpr std::string_view kDataFolder = "data";
+
+// So long without progress, in virtual time, counts as for ever.
+inline constexpr std::chrono::seconds kPatience{300};
+
+struct Server {
+  explicit Server(Installation its_installation)
+      : installation(std::move(its_installation)), code(installation.program("postgres")) {}
+
+  // One of its programs, with an environment that is the same everywhere.
+  [[nodiscard]] sim::native::Program program(std::string_view name,
+                                             std::vector<std::string> arguments) const;
+
+  Installation installation;
+  sim::native::Executable code;
+};
+
+struct LogLine {
+  [[nodiscard]] bool is_error() const;
+
+  std::string state;  // SQLSTATE
+  std::string text;   // such as "ERROR:  division by zero"
+};
+
+class ServerRun : public sim::native::Machine {
+ public:
+  // The first two must outlive it.
+  ServerRun(const Server& its_server, const sim::native::FolderImage& cluster, Setup its_setup);
+
+  [[nodiscard]] sim::Tally tally() const override;
+
+  void count(Count what) { ++counts_.at(index(what)); }
+
+  // Does nothing, and returns false, unless the property is being checked.
+  bool violate(std::string_view property, ProcessId who, std::string message);
+
+  // Counts a known bug. False if the user wants it reported.
+  bool passes_over(Count bug);
+
+  // For what no chosen property forbids, and no run can go on after.
+  void end_early();
+
+  // The next connection's process gets this name, and is put in `process` when it exists.
+  struct Backend {
+    std::string name;
+    std::string role;
+    std::shared_ptr<Process*> process = std::make_shared<Process*>();
+  };
+  void expect(Backend backend) { expected_.push_back(std::move(backend)); }
+
+  [[nodiscard]] bool is_server(const Process& process) const {
+    return process.family == postmaster_->family;
+  }
+  [[nodiscard]] const std::string& role_of(const Process& process) const;
+
+  [[nodiscard]] bool has_logged(const Process& process, std::string_view words) const;  // lately
+
+  // Has reached() called when the process enters this function, if the build exports it.
+  void probe(Process& process, std::string_view function, sim::native::Breakpoints::Times times);
+  [[nodiscard]] bool is_start_of(std::string_view function, const Process& process,
+                                 Address place) const;
+  [[nodiscard]] bool is_inside(const Process& process, std::string_view function);
+
+  const Server& server;
+  const Setup setup;
+
+ protected:
+  // False if the run has failed meanwhile. Throws InputError if the server does not come up.
+  bool start_server();
+
+  // The same for anything that must be done before the first step.
+  bool prepare(std::string_view what, sim::FunctionRef<bool()> done);
+
+  virtual void joined(Process& /*process*/) {}  // the server, with its name and role
+  virtual void logged(Process& /*process*/, const LogLine& /*line*/) {}
+  [[nodiscard]] virtual std::optional<Count> known_crash(const Process& /*process*/) { return {}; }
+
+  void calling(Process& process) override;
+  void printed(Process& process, std::string_view text) override;
+  void crashing(Process& process) override { crash_site_ = whereabouts(process); }
+  void ended(Process& process) override;
+
+ private:
+  std::optional<std::string> name_for(Process& child) override;
+  [[nodiscard]] bool matters(const sim::native::Frame& frame) const override;
+
+  const sim::native::FolderImage& cluster_;
+  Process* postmaster_ = nullptr;
+  std::deque<Backend> expected_;
+  std::optional<Backend> accepted_;
+  std::map<const Process*, std::string> roles_;
+  std::deque<std::string> last_lines_;
+  std::map<const Process*, std::string> last_words_;
+  std::string crash_site_;
+  bool is_up_ = false;
+  std::vector<std::uint64_t> counts_ = std::vector<std::uint64_t>(kCountNames.size());
+};
+
+// What a violation's message ends with if it is this bug.
+std::string as_known(Count bug);
+
+}  // namespace walsim::real

@@ -1,0 +1,150 @@
+#include "real/run/session.hpp"
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include <charconv>
+
+#include "real/host/workspace.hpp"
+
+namespace walsim::real {
+namespace {
+
+using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
+
+std::string connection_string(const std::string& home, const char* replication) {
+  return fmt::format(
+      "host={0} port=5432 user={1} dbname={2} passfile={0}/none sslmode=disable gssencmode=disable "
+      "replication={3}",
+      home, kRole, kDatabase, replication);
+}
+
+Session::Rows rows_in(const PGresult* result) {
+  Session::Rows rows(static_cast<std::size_t>(PQntuples(result)));
+  for (int i = 0; i < PQntuples(result); ++i) {
+    for (int column = 0; column < PQnfields(result); ++column) {
+      rows[static_cast<std::size_t>(i)].emplace_back(PQgetvalue(result, i, column),
+                                                     PQgetlength(result, i, column));
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Session::Session(ServerRun& run, const ServerRun::Backend& backend, const char* replication)
+    : run_(run),
+      backend_(backend.process),
+      connection_(
+          PQconnectStart(
+              connection_string(run.kernel().sandbox().path_to_home(), replication).c_str()),
+          PQfinish) {
+  if (PQstatus(connection_.get()) == CONNECTION_BAD)
+    throw Refusal{"", "", "the server takes no connections"};
+  run.expect(backend);
+  PQsetNoticeProcessor(
+      connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
+  for (auto state = PGRES_POLLING_WRITING; state != PGRES_POLLING_OK;
+       state = PQconnectPoll(connection_.get())) {
+    if (state == PGRES_POLLING_FAILED) fail();
+    await(state == PGRES_POLLING_READING ? POLLIN : POLLOUT);
+  }
+  PQsetnonblocking(connection_.get(), 1);
+}
+
+void Session::await(short events, sim::FunctionRef<bool()> gives_up) {
+  pollfd socket{PQsocket(connection_.get()), events, 0};
+  if (socket.fd < 0) fail();
+  if (poll(&socket, 1, 0) <= 0) run_.wait({"receive", socket, gives_up});
+}
+
+void Session::flush() {
+  for (int left = 0; (left = PQflush(connection_.get())) != 0;) {
+    if (left < 0) fail();
+    await(POLLIN | POLLOUT);
+    PQconsumeInput(connection_.get());
+  }
+}
+
+Session::Rows Session::query(const std::string& sql) {
+  if (PQsendQuery(connection_.get(), sql.c_str()) == 0) fail();
+  return results();
+}
+
+Session::Rows Session::query_in_binary(const std::string& sql) {
+  if (PQsendQueryParams(connection_.get(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 1) ==
+      0)
+    fail();
+  return results();
+}
+
+model::Lsn Session::lsn_from(const std::string& sql) { return parse_lsn(query(sql).at(0).at(0)); }
+
+Session::Rows Session::results() {
+  flush();
+  Rows rows;
+  Result error(nullptr, PQclear);
+  for (;;) {
+    while (PQisBusy(connection_.get()) != 0 && PQstatus(connection_.get()) == CONNECTION_OK) {
+      await(POLLIN);
+      PQconsumeInput(connection_.get());
+    }
+    Result result(PQgetResult(connection_.get()), PQclear);
+    if (!result || PQresultStatus(result.get()) == PGRES_COPY_BOTH) break;
+    if (PQresultStatus(result.get()) == PGRES_TUPLES_OK) rows = rows_in(result.get());
+    if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR && !error) error = std::move(result);
+  }
+  if (error) fail(error.get());
+  return rows;
+}
+
+std::optional<std::string> Session::receive(sim::FunctionRef<bool()> gives_up) {
+  while (!gives_up()) {
+    char* data = nullptr;
+    const int size = PQgetCopyData(connection_.get(), &data, 1);
+    const std::unique_ptr<char, void (*)(void*)> owner(data, PQfreemem);
+    if (size > 0) return std::string(data, static_cast<std::size_t>(size));
+    if (size == -1) results();
+    if (size < 0) fail();
+    await(POLLIN, gives_up);
+    PQconsumeInput(connection_.get());
+  }
+  return std::nullopt;
+}
+
+// If the server has gone, receive() will tell why.
+void Session::send(std::string_view message) {
+  PQputCopyData(connection_.get(), message.data(), static_cast<int>(message.size()));
+  flush();
+}
+
+void Session::fail(const pg_result* result) const {
+  if (const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE)) {
+    throw Refusal{state, fmt::format("{}:  ", PQresultErrorField(result, PG_DIAG_SEVERITY)),
+                  PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY)};
+  }
+  // What libpq says first is where the socket is, which differs from run to run.
+  const std::string_view said = PQerrorMessage(connection_.get());
+  const std::size_t fatal = said.find("FATAL:");
+  if (fatal == std::string_view::npos) throw Refusal{"", "", "the connection is closed"};
+  throw Refusal{"", "", std::string(sim::trim(said.substr(fatal)))};
+}
+
+model::Lsn parse_lsn(std::string_view text) {
+  constexpr int kBase = 16;
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+  const char* slash = std::from_chars(text.begin(), text.end(), high, kBase).ptr;
+  if (slash != text.end()) std::from_chars(slash + 1, text.end(), low, kBase);
+  return {high << 32U | low};
+}
+
+std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t size) {
+  std::uint64_t number = 0;
+  for (const char byte : bytes.substr(std::min(offset, bytes.size()), size)) {
+    number = number << 8U | static_cast<std::uint8_t>(byte);
+  }
+  return number;
+}
+
+}  // namespace walsim::real

@@ -1,0 +1,209 @@
+#include "sim/native/call.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "sim/native/filter.hpp"
+#include "sim/native/watch.hpp"
+
+namespace walsim::sim::native {
+namespace {
+
+// The kernel's own results. A signal without a handler restarts the call after either, and one with
+// SA_RESTART after the first.
+constexpr std::int64_t kRestartUnlessUnwanted = -512;
+constexpr std::int64_t kRestartUnlessHandled = -514;
+
+}  // namespace
+
+const Call::Rule* Call::rule_for(long number) {
+  using enum Kind;
+  static constexpr auto kRules = std::to_array<Rule>({
+      {SYS_epoll_wait, step, &Call::epoll_wait, &Call::until_epoll},
+      {SYS_epoll_pwait, step, &Call::epoll_wait, &Call::until_epoll},
+      {SYS_poll, step, &Call::poll, &Call::until_poll},
+      {SYS_ppoll, step, &Call::poll, &Call::until_poll},
+      {SYS_select, step, &Call::poll, &Call::until_select},
+      {SYS_pselect6, step, &Call::poll, &Call::until_select},
+      {SYS_nanosleep, step, &Call::sleep, &Call::until_slept},
+      {SYS_clock_nanosleep, step, &Call::sleep, &Call::until_slept},
+      {SYS_futex, step, &Call::futex, &Call::until_futex},
+      {SYS_epoll_create1, secret, &Call::epoll_create},
+      {SYS_epoll_ctl, secret, &Call::epoll_ctl},
+      {SYS_signalfd4, secret, &Call::signalfd},
+      {SYS_setitimer, secret, &Call::set_alarm},
+      {SYS_alarm, secret, &Call::set_alarm},
+      {SYS_clock_gettime, secret, &Call::tell_time},
+      {SYS_clock_getres, secret, &Call::tell_time},
+      {SYS_gettimeofday, secret, &Call::tell_time},
+      {SYS_time, secret, &Call::tell_time},
+
+      {SYS_read, on_file, &Call::read, &Call::until_readable},
+      {SYS_recvfrom, on_file, &Call::read, &Call::until_readable},
+      {SYS_write, on_file, &Call::write, &Call::until_writable},
+      {SYS_writev, on_file, &Call::write, &Call::until_writable},
+      {SYS_sendto, on_file, &Call::write, &Call::until_writable},
+      {SYS_pread64, on_file},
+      {SYS_preadv, on_file},
+      {SYS_pwrite64, on_file},
+      {SYS_pwritev, on_file},
+      {SYS_fsync, on_file},
+      {SYS_fdatasync, on_file},
+      {SYS_ftruncate, on_file},
+      {SYS_fallocate, on_file},
+      {SYS_syncfs, on_file},
+      {SYS_close, on_file, &Call::close},
+      {SYS_openat, on_path, &Call::open},
+      {SYS_open, on_path, &Call::open},
+      {SYS_rename, on_path},
+      {SYS_link, on_path},
+      {SYS_symlink, on_path},
+      {SYS_unlink, on_path},
+      {SYS_truncate, on_path},
+      {SYS_mkdir, on_path},
+      {SYS_rmdir, on_path},
+      {SYS_stat, secret, &Call::stat},
+      {SYS_lstat, secret, &Call::stat},
+      {SYS_fstat, secret, &Call::stat},
+      {SYS_newfstatat, secret, &Call::stat},
+      {SYS_dup, secret, &Call::duplicate},
+      {SYS_dup2, secret, &Call::duplicate},
+      {SYS_dup3, secret, &Call::duplicate},
+      {SYS_fcntl, secret, &Call::duplicate},
+      {SYS_pipe, secret, &Call::make_pair},
+      {SYS_pipe2, secret, &Call::make_pair},
+      {SYS_socketpair, secret, &Call::make_pair},
+      {SYS_socket, secret, &Call::socket},
+      {SYS_connect, step, &Call::connect},
+      {SYS_accept, step, &Call::accept, &Call::until_readable},
+      {SYS_accept4, step, &Call::accept, &Call::until_readable},
+      {SYS_shutdown, step, &Call::stir},
+
+      {SYS_clone, step, &Call::fork},
+      {SYS_fork, step, &Call::fork},
+      {SYS_vfork, step, &Call::fork},
+      {SYS_execve, step, &Call::execute},
+      {SYS_exit_group, step, &Call::exit},
+      {SYS_exit, step, &Call::exit},
+      {SYS_wait4, step, &Call::wait4, &Call::until_child},
+      {SYS_kill, step, &Call::kill},
+      {SYS_tgkill, secret, &Call::kill},
+      {SYS_sched_yield, step},
+      {SYS_getrandom, secret, &Call::get_random},
+      {SYS_getrusage, secret, &Call::get_usage},
+      {SYS_sysinfo, secret, &Call::get_system_info},
+  });
+  const auto* found = std::ranges::find(kRules, number, &Rule::number);
+  return found != kRules.end() ? found : nullptr;
+}
+
+Call::Call(Kernel& kernel, Process& process)
+    : kernel_(kernel),
+      process_(process),
+      tracee_(process.tracee),
+      arguments_(process.arguments),
+      rule_(rule_for(process.call)) {
+  if (rule_ == nullptr) refuse("");
+}
+
+void Call::refuse(std::string_view what) const {
+  throw InputError(
+      fmt::format("{} makes the system call {}{}{}, which the scheduler does not support",
+                  process_.name, call_name(process_.call), what.empty() ? "" : " ", what));
+}
+
+std::string Call::path_of(const Process& process) {
+  try {
+    std::string path = process.tracee.text(process.arguments[process.call == SYS_openat ? 1 : 0]);
+    if (path.starts_with(kHome) && path[kHome.size()] == '/') path.erase(0, kHome.size() + 1);
+    return path;
+  } catch (const BadAddress&) {
+    return "";
+  }
+}
+
+bool Call::is_private() const {
+  switch (rule_->kind) {
+    case Kind::step:
+      return process_.call == SYS_futex && is_private_wake();
+    case Kind::secret:
+      return true;
+    case Kind::on_path:
+      return path_of(process_).starts_with('/');
+    case Kind::on_file:
+      break;
+  }
+  if (file() == nullptr) return true;
+  return file()->kind != OpenFile::Kind::stream &&
+         (file()->kind != OpenFile::Kind::own_file || process_.call == SYS_close);
+}
+
+std::string Call::target(const Kernel& kernel, const Process& process) {
+  if (process.call == SYS_kill) {
+    const Process* receiver = kernel.find(std::abs(static_cast<pid_t>(process.arguments[0])));
+    return receiver != nullptr ? receiver->name : "";
+  }
+  const Kind kind = rule_for(process.call)->kind;
+  if (kind == Kind::on_path) return path_of(process);
+  const OpenFile* file = kind == Kind::on_file ? process.file(process.arguments[0]) : nullptr;
+  return file != nullptr ? file->name : "";
+}
+
+std::optional<Wait> Call::wait() const {
+  try {
+    return rule_->wait != nullptr ? (this->*rule_->wait)() : std::nullopt;
+  } catch (const BadAddress&) {
+    refuse("with a bad address");
+  }
+}
+
+void Call::perform(Wake wake) {
+  wake_ = wake;
+  try {
+    if (wake == Wake::signal) {
+      interrupt();
+    } else {
+      kernel_.listener_.calling(process_);
+      if (rule_->perform != nullptr) (this->*rule_->perform)();
+    }
+  } catch (const BadAddress&) {
+    answer(-EFAULT);
+  }
+  if (!process_.watched.empty() && is_guarded_after_) {
+    let_kernel();
+    guard(process_);
+  }
+}
+
+void Call::answer(std::int64_t result) {
+  tracee_.registers.orig_rax = UINT64_MAX;
+  tracee_.registers.rax = static_cast<std::uint64_t>(result);
+  tracee_.store_registers();
+}
+
+std::int64_t Call::let_kernel() {
+  if (!std::exchange(is_finished_, true)) tracee_.finish_call();
+  kernel_.remember(tracee_.registers.rax);
+  return static_cast<std::int64_t>(tracee_.registers.rax);
+}
+
+void Call::interrupt() {
+  const Wait& wait = *process_.wait;
+  if (rule_->wait == &Call::until_epoll) return answer(-EINTR);
+  if (rule_->wait == &Call::until_slept) {
+    tracee_.put(arguments_[process_.call == SYS_nanosleep ? 1 : 3],
+                to_timespec(std::max(*wait.deadline - kernel_.now(), Duration{})));
+  }
+  answer(-EINTR);
+  let_kernel();
+  const bool has_timer = wait.deadline || rule_->perform == &Call::poll;
+  tracee_.registers.orig_rax = static_cast<std::uint64_t>(process_.call);
+  tracee_.registers.rax =
+      static_cast<std::uint64_t>(has_timer ? kRestartUnlessHandled : kRestartUnlessUnwanted);
+  tracee_.store_registers();
+}
+
+}  // namespace walsim::sim::native

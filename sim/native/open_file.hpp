@@ -1,0 +1,73 @@
+// What processes' descriptors refer to. The kernel keeps the real thing; this is what the
+// supervisor must know of it to tell whether a call would wait.
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/file_descriptor.hpp"
+#include "sim/native/tracee.hpp"
+
+namespace walsim::sim::native {
+
+// Tells which files may have become ready, without a look at all of them.
+class Poller : Pinned {
+ public:
+  Poller();
+
+  void add(int descriptor) const;
+  void remove(int descriptor) const;
+
+  // Our descriptors on which something has happened since the last call.
+  [[nodiscard]] const std::vector<int>& changed();
+
+ private:
+  FileDescriptor epoll_;
+  std::vector<int> changed_;
+};
+
+class OpenFile : Pinned {
+ public:
+  enum class Kind : std::uint8_t {
+    own_file,      // in the writable folder
+    foreign_file,  // outside it, and so never changed
+    stream,        // a socket or a pipe
+    output,        // what goes here is handed to the supervisor
+    randomness,
+    signals,
+    epoll,
+  };
+
+  struct Interest {
+    epoll_event event;
+    std::weak_ptr<OpenFile> file;
+  };
+
+  OpenFile(Kind its_kind, std::string its_name, int its_flags = 0)
+      : kind(its_kind), name(std::move(its_name)), flags(its_flags) {}
+  ~OpenFile();
+
+  // Our own descriptor for what `holder` has as `number`. It is closed with the last of theirs, or
+  // a peer would never see the end.
+  int copy(const Tracee& holder, int number, const Poller& poller);
+
+  const Kind kind;
+  const std::string name;  // a file's path as it was opened
+  const int flags;
+
+  Signals signals = 0;                // that a signalfd reads
+  std::map<int, Interest> interests;  // of an epoll, by descriptor
+
+ private:
+  std::optional<FileDescriptor> copy_;
+  const Poller* poller_ = nullptr;
+};
+
+using OpenFiles = std::map<int, std::shared_ptr<OpenFile>>;
+
+}  // namespace walsim::sim::native

@@ -1,0 +1,88 @@
+// A Linux process between two of its steps.
+#pragma once
+
+#include <poll.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/native/breakpoints.hpp"
+#include "sim/native/executable.hpp"
+#include "sim/native/open_file.hpp"
+#include "sim/run/schedule.hpp"
+
+namespace walsim::sim::native {
+
+// What a system call waits for. Any one of these will do, and so will a signal.
+struct Wait {
+  // A sleep that nothing but its time is meant to end.
+  [[nodiscard]] bool is_nap() const { return deadline && descriptors.empty() && futex == 0; }
+
+  std::vector<pollfd> descriptors{};  // the process's own
+  std::vector<pollfd> copies{};       // the same in the supervisor; -1 where it has none
+  std::optional<Duration> deadline{};
+  Address futex = 0;
+  bool for_child = false;
+  bool is_over = false;  // by a futex's wake, or a vfork's end
+};
+
+enum class Wake : std::uint8_t { none, event, signal, timeout };
+
+struct Range {
+  [[nodiscard]] bool contains(Address address) const { return address - start < size; }
+
+  Address start = 0;
+  std::uint64_t size = 0;
+};
+
+struct Process : Pinned {
+  enum class At : std::uint8_t { start, call, breakpoint, spin, vfork, end };
+
+  Process(const Tracee& its_tracee, std::size_t its_number)
+      : tracee(its_tracee), number(its_number) {}
+
+  [[nodiscard]] bool has_ended() const { return at == At::end; }
+  [[nodiscard]] bool is_at_call(long wanted) const { return at == At::call && call == wanted; }
+  [[nodiscard]] const OpenFile* file(std::uint64_t descriptor) const {
+    const auto found = files.find(static_cast<int>(descriptor));
+    return found != files.end() ? found->second.get() : nullptr;
+  }
+
+  // For the executable that it runs.
+  [[nodiscard]] Address address_of(Site site, const Executable& code) const {
+    return entry + (site - code.entry());
+  }
+  [[nodiscard]] Site site_of(Address address, const Executable& code) const {
+    return code.entry() + (address - entry);
+  }
+
+  Tracee tracee;
+  const std::size_t number;  // in order of birth
+  pid_t inner_pid = 0;       // as it knows itself
+  Process* parent = nullptr;
+  std::string name;
+  std::string program;       // the path that it last executed
+  Address entry = 0;         // of that program, as loaded
+  std::size_t family = 0;    // the same for all that have forked from one exec
+  Address command_line = 0;  // which a program may overwrite with a title
+
+  At at = At::start;
+  long call = -1;
+  Arguments arguments{};
+  std::optional<Wait> wait;
+  bool is_ready = true;
+  int status = 0;  // once it has ended, as wait() gives it
+
+  OpenFiles files;
+  Breakpoints breakpoints;
+  std::optional<Duration> alarm;
+  bool may_have_signal = false;
+  bool is_reaped = false;
+  bool holds_parent = false;   // as the child of a vfork
+  std::vector<Range> watched;  // shared memory whose every access is reported
+  Address last_access = 0;
+  unsigned repeated_accesses = 0;
+};
+
+}  // namespace walsim::sim::native

@@ -1,0 +1,182 @@
+#include "sim/native/stacks.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace walsim::sim::native {
+namespace {
+
+constexpr std::size_t kDeepest = 100;
+
+using Scopes = std::unique_ptr<Dwarf_Die, void (*)(void*)>;
+
+std::string base_name(const char* path) {
+  return path != nullptr ? std::filesystem::path(path).filename().string() : "?";
+}
+
+Dwarf_Word number_in(Dwarf_Die& scope, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(&scope, name, &attribute), &value);
+  return value;
+}
+
+std::string line_of_call(Dwarf_Die& unit, Dwarf_Die& inlined) {
+  Dwarf_Files* files = nullptr;
+  dwarf_getsrcfiles(&unit, &files, nullptr);
+  const char* file = dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr);
+  return fmt::format("{}:{}", base_name(file), number_in(inlined, DW_AT_call_line));
+}
+
+// Empty without debug information.
+std::vector<Frame> frames_by_dwarf(Dwfl_Module* module, Address address) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  Dwarf_Die* found = nullptr;
+  if (unit == nullptr || dwarf_getscopes(unit, address - bias, &found) <= 0) return {};
+  // Those lead out through the inlined function's definition, and these through its callers.
+  const Scopes innermost(found, free);
+  const int count = dwarf_getscopes_die(innermost.get(), &found);
+  if (count <= 0) return {};
+  const Scopes scopes(found, free);
+
+  int number = 0;
+  const char* file = dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &number, nullptr,
+                                   nullptr, nullptr);
+  std::string line = file != nullptr ? fmt::format("{}:{}", base_name(file), number) : "";
+  std::vector<Frame> frames;
+  for (Dwarf_Die& scope : std::span(scopes.get(), static_cast<std::size_t>(count))) {
+    const int tag = dwarf_tag(&scope);
+    const char* name = dwarf_diename(&scope);
+    if ((tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine) || name == nullptr) continue;
+    frames.push_back({name, line});
+    if (tag == DW_TAG_subprogram) break;
+    line = line_of_call(*unit, scope);
+  }
+  return frames;
+}
+
+Frame frame_by_symbols(Dwfl_Module* module, Address address, const std::string& unnamed) {
+  GElf_Off offset = 0;
+  GElf_Sym symbol;
+  const char* name =
+      dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
+  if (name == nullptr || offset >= symbol.st_size) return {unnamed};
+  // Compilers name the copies that they make like this: XLogWrite.constprop.0
+  const std::string_view whole = name;
+  return {std::string(whole.substr(0, whole.find('.')))};
+}
+
+}  // namespace
+
+std::string Frame::text() const {
+  return line.empty() ? function : fmt::format("{} ({})", function, line);
+}
+
+class Stacks::Session : Pinned {
+ public:
+  explicit Session(const Tracee& process) : process_(process) {
+    refresh();
+    dwfl_attach_state(dwfl_.get(), nullptr, process.pid(), &kThread, this);
+  }
+
+  // The process may have loaded a library since.
+  void refresh() {
+    dwfl_report_begin(dwfl_.get());
+    dwfl_linux_proc_report(dwfl_.get(), process_.pid());
+    dwfl_report_end(dwfl_.get(), nullptr, nullptr);
+  }
+
+  std::vector<Address> unwind() {
+    std::vector<Address> addresses;
+    const auto take = [](Dwfl_Frame* frame, void* list) -> int {
+      auto& taken = *static_cast<std::vector<Address>*>(list);
+      Dwarf_Addr address = 0;
+      bool is_exact = false;
+      if (!dwfl_frame_pc(frame, &address, &is_exact)) return DWARF_CB_ABORT;
+      taken.push_back(is_exact ? address : address - 1);
+      return taken.size() < kDeepest ? DWARF_CB_OK : DWARF_CB_ABORT;
+    };
+    dwfl_getthread_frames(dwfl_.get(), process_.pid(), take, &addresses);
+    return addresses;
+  }
+
+  Dwfl_Module* module_at(Address address) { return dwfl_addrmodule(dwfl_.get(), address); }
+
+ private:
+  static pid_t next_thread(Dwfl* /*dwfl*/, void* session, void** thread) {
+    return std::exchange(*thread, session) == nullptr ? of(session).pid() : 0;
+  }
+
+  static bool read_word(Dwfl* /*dwfl*/, Dwarf_Addr address, Dwarf_Word* word, void* session) {
+    try {
+      *word = of(session).get<Dwarf_Word>(address);
+      return true;
+    } catch (const BadAddress&) {
+      return false;
+    }
+  }
+
+  static bool give_registers(Dwfl_Thread* thread, void* session) {
+    const user_regs_struct& r = of(session).registers;
+    const std::array<Dwarf_Word, 17> in_order = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi,
+                                                 r.rbp, r.rsp, r.r8,  r.r9,  r.r10, r.r11,
+                                                 r.r12, r.r13, r.r14, r.r15, r.rip};
+    return dwfl_thread_state_registers(thread, 0, in_order.size(), in_order.data());
+  }
+
+  static const Tracee& of(void* session) { return static_cast<Session*>(session)->process_; }
+
+  // Separate debug files are looked for on this machine only.
+  static constexpr Dwfl_Callbacks kFiles{dwfl_linux_proc_find_elf, dwfl_build_id_find_debuginfo,
+                                         nullptr, nullptr};
+  static constexpr Dwfl_Thread_Callbacks kThread{next_thread,    nullptr, read_word,
+                                                 give_registers, nullptr, nullptr};
+
+  const Tracee& process_;
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_{dwfl_begin(&kFiles), dwfl_end};
+};
+
+Stacks::Stacks() = default;
+Stacks::~Stacks() = default;
+
+Stacks::Session& Stacks::session_for(const Tracee& process) {
+  std::unique_ptr<Session>& session = sessions_[process.pid()];
+  if (session) {
+    session->refresh();
+  } else {
+    session = std::make_unique<Session>(process);
+  }
+  return *session;
+}
+
+void Stacks::forget(const Tracee& process) { sessions_.erase(process.pid()); }
+
+std::vector<Address> Stacks::addresses(const Tracee& process) {
+  return session_for(process).unwind();
+}
+
+std::vector<Frame> Stacks::frames(const Tracee& process) {
+  Session& session = session_for(process);
+  std::vector<Frame> frames;
+  for (const Address address : session.unwind()) {
+    Dwfl_Module* module = session.module_at(address);
+    if (module == nullptr) continue;
+    Dwarf_Addr start = 0;
+    const std::string file = base_name(
+        dwfl_module_info(module, nullptr, &start, nullptr, nullptr, nullptr, nullptr, nullptr));
+    if (file.starts_with("libc.so") || file.starts_with("ld-")) continue;
+    std::vector<Frame>& here = known_[{file, address - start}];
+    if (here.empty()) here = frames_by_dwarf(module, address);
+    if (here.empty()) {
+      here = {frame_by_symbols(module, address, fmt::format("{}+{:#x}", file, address - start))};
+    }
+    if (here.back().function != "_start") frames.insert(frames.end(), here.begin(), here.end());
+  }
+  return frames;
+}
+
+}  // namespace walsim::sim::native

@@ -1,0 +1,95 @@
+#include "sim/shrink/turns.hpp"
+
+#include <algorithm>
+
+#include "sim/run/fair.hpp"
+
+namespace walsim::sim {
+namespace {
+
+void take(Subject& run, const Turn& turn, std::uint64_t most_steps) {
+  for (const ProcessId id : run.processes()) {
+    if (run.name(id) != turn.process) continue;
+    if (turn.is_early_timeout && !run.violation() && !run.at_rest()) run.step(id);
+    auto visits = turn.is_preempted ? std::ranges::count(turn.sites, turn.sites.back()) : -1;
+    while (visits != 0 && run.readiness(id) == Readiness::ready) {
+      if (run.violation() || run.steps() >= most_steps) return;
+      run.step(id);
+      if (turn.is_preempted && run.site(id) == turn.sites.back()) --visits;
+    }
+  }
+}
+
+// False if there is no timer.
+bool end_rest(Subject& run) {
+  for (const ProcessId id : run.processes()) {
+    if (run.readiness(id) == Readiness::timeout) return run.step(id) == Readiness::timeout;
+  }
+  return false;
+}
+
+void remove_deviation(Round& round, Round::iterator turn, Merge merge) {
+  const auto next = std::ranges::find(turn + 1, round.end(), turn->process, &Turn::process);
+  if (turn->is_preempted && next != round.end()) {
+    next->sites.insert(next->sites.begin(), turn->sites.begin(), turn->sites.end());
+    if (merge == Merge::sooner) *turn = *next;
+    round.erase(merge == Merge::sooner ? next : turn);
+  } else if (turn->is_preempted && merge == Merge::sooner) {
+    turn->is_preempted = false;
+  } else {
+    round.erase(turn);
+  }
+}
+
+}  // namespace
+
+std::size_t deviations(const Rounds& rounds) {
+  std::size_t count = 0;
+  for (const Round& round : rounds) {
+    count += static_cast<std::size_t>(std::ranges::count_if(round, &Turn::is_deviation));
+  }
+  return count;
+}
+
+void TurnLog::before_step(ProcessId id) {
+  if (id == last_) return;
+  if (last_ != kNobody) rounds.back().back().is_preempted = true;
+  if (std::exchange(has_rested_, false)) rounds.emplace_back();
+  const bool is_timeout = subject_.readiness(id) == Readiness::timeout;
+  has_rested_ = is_timeout && subject_.at_rest();
+  if (!has_rested_)
+    rounds.back().push_back({.process = subject_.name(id), .is_early_timeout = is_timeout});
+}
+
+void TurnLog::after_step(ProcessId id) {
+  last_ = subject_.readiness(id) == Readiness::ready ? id : kNobody;
+  if (!has_rested_) rounds.back().back().sites.push_back(subject_.site(id));
+}
+
+void follow_rounds(Subject& run, const Rounds& rounds, Repeat repeat, std::uint64_t most_steps) {
+  const auto goes_on = [&] { return !run.violation() && run.steps() < most_steps; };
+  run.start();
+  for (std::size_t next = 0; goes_on(); ++next) {
+    if (repeat == Repeat::for_ever && next == rounds.size()) next = 0;
+    if (next < rounds.size()) {
+      for (const Turn& turn : rounds[next]) take(run, turn, most_steps);
+    }
+    if (goes_on()) come_to_rest(run, most_steps - run.steps());
+    if (goes_on() && !end_rest(run)) return;
+  }
+}
+
+Rounds without_deviations(Rounds rounds, std::size_t first, std::size_t end, Merge merge) {
+  // From the last on, so that a merged turn is preempted only where that is to stay.
+  std::size_t number = deviations(rounds);
+  for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
+    for (auto place = std::ssize(*round); place-- > 0;) {
+      const auto turn = round->begin() + place;
+      if (turn->is_deviation() && --number >= first && number < end)
+        remove_deviation(*round, turn, merge);
+    }
+  }
+  return rounds;
+}
+
+}  // namespace walsim::sim

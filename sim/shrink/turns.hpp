@@ -1,0 +1,53 @@
+// A schedule as turns that end at a place in the code, or where the process has to wait. Unlike a
+// list of moves, it still means much the same when the run around it changes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/run/subject.hpp"
+
+namespace walsim::sim {
+
+struct Turn {
+  // The two ways in which a schedule departs from letting each process run until it waits.
+  [[nodiscard]] bool is_deviation() const { return is_preempted || is_early_timeout; }
+
+  std::string process;
+  std::vector<std::uint64_t> sites{};  // that it came to, after each step
+  bool is_preempted = false;           // at the last of those
+  bool is_early_timeout = false;       // while others had work
+};
+
+// The turns up to a rest, which a timeout then ends. With none, everyone runs in order.
+using Round = std::vector<Turn>;
+using Rounds = std::vector<Round>;
+
+std::size_t deviations(const Rounds& rounds);
+
+class TurnLog final : Observer {
+ public:
+  explicit TurnLog(Subject& subject) : Observer(subject) {}
+
+  Rounds rounds;
+
+ private:
+  void before_step(ProcessId id) override;
+  void after_step(ProcessId id) override;
+
+  ProcessId last_ = kNobody;  // whose turn it still is
+  bool has_rested_ = true;
+};
+
+enum class Repeat : std::uint8_t { once, for_ever };
+
+// Starts the subject, takes those of the turns that can be taken, and goes on to the run's end.
+void follow_rounds(Subject& run, const Rounds& rounds, Repeat repeat, std::uint64_t most_steps);
+
+// A preemption goes away if the process's next turn is taken with this one, or this with that.
+enum class Merge : std::uint8_t { sooner, later };
+
+// Without the deviations whose numbers are in [first, end).
+Rounds without_deviations(Rounds rounds, std::size_t first, std::size_t end, Merge merge);
+
+}  // namespace walsim::sim

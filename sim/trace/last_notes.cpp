@@ -1,0 +1,32 @@
+#include "sim/trace/last_notes.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace walsim::sim {
+namespace {
+
+constexpr std::size_t kPreemptionsShown = 6;
+constexpr std::size_t kNotesOfAKind = 3;
+
+}  // namespace
+
+std::vector<Highlight> last_notes(const Trace& trace, std::size_t most) {
+  std::vector<Highlight> highlights;
+  std::map<std::string_view, std::size_t> shown;
+  std::size_t others = 0;
+  for (std::size_t i = trace.steps.size(); i-- > 0;) {
+    const std::vector<Effect>& effects = trace.steps[i].effects;
+    for (auto effect = effects.rbegin(); effect != effects.rend(); ++effect) {
+      if (effect->kind != Effect::Kind::note) continue;
+      const bool is_preemption = effect->name == kPreemptionNote;
+      if (++shown[effect->name] > (is_preemption ? kPreemptionsShown : kNotesOfAKind)) continue;
+      if (!is_preemption && ++others > most) continue;
+      highlights.push_back({i, (effect->name == kErrorNote ? "raises " : "") + effect->value, ""});
+    }
+  }
+  std::ranges::reverse(highlights);
+  return highlights;
+}
+
+}  // namespace walsim::sim
