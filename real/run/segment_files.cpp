@@ -47,8 +47,8 @@ bool has_fsync(const Setup& setup) {
 
 }  // namespace
 
-SegmentFiles::SegmentFiles(ServerRun& run)
-    : written(run.setup.geometry), run_(run), has_fsync_(has_fsync(run.setup)) {
+SegmentFiles::SegmentFiles(ServerRun& run, Wakeups& wakeups)
+    : written(run.setup.geometry), run_(run), wakeups_(wakeups), has_fsync_(has_fsync(run.setup)) {
   if (run.setup.checks("no-stale-fd") && !run.server.code.function(kReadFunction)) {
     throw sim::InputError(fmt::format(
         "no-stale-fd needs the function {}, which this build does not export", kReadFunction));
@@ -70,9 +70,9 @@ std::optional<SegNo> SegmentFiles::segment_of(const OpenFile* file) const {
   return name ? std::optional(run_.setup.geometry.XLogFromFileName(*name)) : std::nullopt;
 }
 
-bool SegmentFiles::calling(Process& process) {
+void SegmentFiles::calling(Process& process) {
   if (process.call == SYS_rename || process.call == SYS_unlink) {
-    if (!parse_file_name(sim::native::Call::target(run_.kernel(), process))) return false;
+    if (!parse_file_name(sim::native::Call::target(run_.kernel(), process))) return;
     run_.count(Count::segment_removed);
     run_.note("remove", [&] {
       return (process.call == SYS_rename ? "recycles " : "removes ") +
@@ -86,11 +86,10 @@ bool SegmentFiles::calling(Process& process) {
       process.call == SYS_pread64 || process.call == SYS_preadv || process.call == SYS_read;
   const auto segno =
       writes || syncs || reads ? segment_of(process.file(process.arguments[0])) : std::nullopt;
-  if (!segno) return false;
-  if (writes) write(process, *segno);
+  if (!segno) return;
   if (syncs) sync(*segno);
+  if (writes) write(process, *segno);
   if (reads && run_.role_of(process) != "startup") read(process, *segno);
-  return !reads;
 }
 
 void SegmentFiles::write(Process& process, SegNo segno) {
@@ -105,13 +104,15 @@ void SegmentFiles::write(Process& process, SegNo segno) {
     return fmt::format("writes the pages from {} to {}", to_string(start),
                        to_string(start + bytes.size()));
   });
-  if (!has_fsync_ || (process.file(process.arguments[0])->flags & O_DSYNC) != 0)
-    written.sync(segno, run_.now());
+  const bool is_synced = !has_fsync_ || (process.file(process.arguments[0])->flags & O_DSYNC) != 0;
+  if (is_synced) written.sync(segno, run_.now());
+  wakeups_.wrote(process, start + bytes.size(), is_synced);
 }
 
 void SegmentFiles::sync(SegNo segno) {
-  written.sync(segno, run_.now());
-  run_.note("sync", [&] { return "syncs segment " + to_string(segno); });
+  if (!written.sync(segno, run_.now())) return;
+  run_.note("sync", [] { return "syncs what has been written"; });
+  wakeups_.synced();
 }
 
 void SegmentFiles::read(Process& process, SegNo segno) {

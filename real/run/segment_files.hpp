@@ -2,6 +2,7 @@
 #pragma once
 
 #include "real/run/server_run.hpp"
+#include "real/run/wakeups.hpp"
 #include "real/run/written_wal.hpp"
 
 namespace walsim::real {
@@ -9,13 +10,12 @@ namespace walsim::real {
 class SegmentFiles {
  public:
   // Throws InputError if the build leaves no way to judge its reads.
-  explicit SegmentFiles(ServerRun& run);
+  SegmentFiles(ServerRun& run, Wakeups& wakeups);
 
   void joined(Process& process);
   void reached(Process& process, Address place);
 
-  // True if it writes or syncs WAL.
-  bool calling(Process& process);
+  void calling(Process& process);
 
   // For when all processes wait. These have no query in progress.
   void check_for_leaks(const std::vector<const Process*>& idle);
@@ -35,6 +35,7 @@ class SegmentFiles {
   void read(Process& process, SegNo segno);
 
   ServerRun& run_;
+  Wakeups& wakeups_;
   bool has_fsync_;
   std::map<const Process*, Request> requests_;
 };

@@ -76,8 +76,7 @@ std::optional<Count> StreamRun::known_crash(const Process& process) {
 void StreamRun::calling(Process& process) {
   ServerRun::calling(process);
   if (scripts_.calling(process)) last_progress_ = now();
-  if (is_server(process) && files_.calling(process))
-    wakeups_.flushing(process, files_.written.end());
+  if (is_server(process)) files_.calling(process);
 }
 
 void StreamRun::reached(Process& process, Address place) {

@@ -53,8 +53,8 @@ class StreamRun : public ServerRun {
   void finish_if_delivered(Lsn flushed);
   void judge_progress();
 
-  SegmentFiles files_{*this};
   Wakeups wakeups_{*this};
+  SegmentFiles files_{*this, wakeups_};
   UserScripts scripts_{*this};
   Ledger ledger_;
   std::deque<Inserter> inserters_;

@@ -27,17 +27,27 @@ bool Wakeups::is_walsender(const Process& process) const {
 
 void Wakeups::joined(Process& process) { run_.probe(process, kWakeup, Times::always); }
 
-void Wakeups::flushing(Process& process, Lsn end) {
+void Wakeups::wrote(Process& process, Lsn end, bool is_synced) {
   has_news_ = true;
-  awake_.clear();
   const bool is_segment_end = run_.setup.geometry.XLogSegmentOffset(end) == 0;
-  if (process.call != SYS_pwrite64 || !is_segment_end) return;
-  if (!run_.is_inside(process, "XLogInsertRecord") || run_.is_inside(process, "XLogFlush")) return;
+  const auto may_sleep_on = [](const auto& each) { return !each.second.has_looked; };
+  if (!is_segment_end && !(is_synced && std::ranges::any_of(awake_, may_sleep_on))) return;
+
+  // To make room in the ring is no flush, unless that finishes a segment.
+  const bool evicts =
+      run_.is_inside(process, "XLogInsertRecord") && !run_.is_inside(process, "XLogFlush");
+  if (is_synced && !evicts) awake_.clear();
+  if (!evicts || !is_segment_end) return;
   run_.count(Count::eviction_flushed);
   eviction_ = {&process, end};
   run_.note("evict", [&] {
     return "finishes the segment to make room in the ring, in " + run_.whereabouts(process);
   });
+}
+
+void Wakeups::synced() {
+  has_news_ = true;
+  awake_.clear();
 }
 
 void Wakeups::reached(Process& process, Address place) {

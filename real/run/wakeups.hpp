@@ -18,8 +18,9 @@ class Wakeups {
   void reached(Process& process, Address place);
   void stepped(Process& process);
 
-  // Before it writes or syncs WAL, which then reaches to `end`.
-  void flushing(Process& process, Lsn end);
+  // As it makes the call. Some settings make a write its own sync.
+  void wrote(Process& process, Lsn end, bool is_synced);
+  void synced();
 
   [[nodiscard]] std::optional<Count> known_cause(const Process& walsender, Lsn flushed) const;
 

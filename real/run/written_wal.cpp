@@ -1,11 +1,13 @@
 #include "real/run/written_wal.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace walsim::real {
 
 void WrittenWal::write(Lsn start, std::string_view bytes) {
-  std::string& all = segments_[geometry_.XLByteToSeg(start)].bytes;
+  auto& [all, syncs, is_dirty] = segments_[geometry_.XLByteToSeg(start)];
+  is_dirty = true;
   const Size offset = geometry_.XLogSegmentOffset(start);
   if (all.size() < offset + bytes.size()) all.resize(offset + bytes.size());
   bytes.copy(&all[offset], bytes.size());
@@ -13,14 +15,15 @@ void WrittenWal::write(Lsn start, std::string_view bytes) {
   hash_ = sim::mix_bytes(sim::mix(hash_, start), bytes.data(), bytes.size());
 }
 
-void WrittenWal::sync(SegNo segno, sim::Duration now) {
+bool WrittenWal::sync(SegNo segno, sim::Duration now) {
   const auto found = segments_.find(segno);
-  if (found == segments_.end()) return;
-  auto& [bytes, syncs] = found->second;
+  if (found == segments_.end() || !std::exchange(found->second.is_dirty, false)) return false;
+  auto& [bytes, syncs, is_dirty] = found->second;
   const Size last_page = bytes.size() - std::min<Size>(bytes.size(), model::XLOG_BLCKSZ);
   const Size filled =
       last_page + (std::string_view(bytes).substr(last_page).find_last_not_of('\0') + 1);
   syncs.push_back({now, filled, bytes.size()});
+  return true;
 }
 
 template <class Take>

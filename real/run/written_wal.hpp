@@ -23,7 +23,9 @@ class WrittenWal {
 
   // Within one segment.
   void write(Lsn start, std::string_view bytes);
-  void sync(SegNo segno, sim::Duration now);
+
+  // False if there was nothing new in it.
+  bool sync(SegNo segno, sim::Duration now);
 
   // Zeros where nothing has been written.
   [[nodiscard]] std::string read(Lsn start, Size count) const;
@@ -52,6 +54,7 @@ class WrittenWal {
   struct Segment {
     std::string bytes;
     std::vector<Sync> syncs;
+    bool is_dirty = false;
   };
 
   // Calls `take` with each part of the range that lies in one segment, until it returns a place.

@@ -12,12 +12,31 @@ namespace {
 
 // In steps, of which it costs about this many to start a run.
 constexpr std::uint64_t kStartEffort = 2000;
-constexpr std::int64_t kEffortOnDeviations = 400'000;
-constexpr std::int64_t kEffortOnAllSettings = 900'000;
+constexpr std::int64_t kEffortOnDeviations = 300'000;
+constexpr std::int64_t kEffortOnAllSettings = 700'000;
 
 // A simpler run may be a little longer.
 constexpr std::uint64_t kSpareSteps = 1000;
 
+constexpr std::size_t kHoldsTried = 12;
+
+// Takes a run that has not started to its end, or up to a number of steps.
+using Recipe = std::function<void(Subject& run, std::uint64_t most_steps)>;
+
+Recipe by_rounds(Rounds rounds, Repeat repeat = Repeat::once) {
+  return [rounds = std::move(rounds), repeat](Subject& run, std::uint64_t most_steps) {
+    follow_rounds(run, rounds, repeat, most_steps);
+  };
+}
+
+Recipe by_holds(std::vector<Hold> holds) {
+  return [holds = std::move(holds)](Subject& run, std::uint64_t most_steps) {
+    follow_holds(run, holds, most_steps);
+  };
+}
+
+// Other settings shift every step, so it first looks for a recipe that brings the failure about
+// wherever in the workload it can happen. Only without one must the settings fit the turns.
 class RealSimplifier {
  public:
   RealSimplifier(const Cases& cases, FailedRun failed)
@@ -25,7 +44,7 @@ class RealSimplifier {
     best_.moves = std::move(failed.witness.schedule);
     meet_limits([&] {
       std::optional<Found> again =
-          attempt(draft_, [&](Subject& run) { follow_witness(run, {best_.moves}); });
+          attempt(draft_, [&](Subject& run, std::uint64_t) { follow_witness(run, {best_.moves}); });
       if (!again) went_two_ways(cases, failed.number);
       best_ = std::move(*again);
     });
@@ -33,17 +52,16 @@ class RealSimplifier {
 
   Counterexample run() {
     const std::uint64_t original_steps = best_.moves.size();
-    const auto simplify_schedule = [&] {
-      drop_early_rounds();
+    within(kEffortOnDeviations, [&] {
+      if (find_recipe()) return;
       drop_deviations();
-    };
-    within(kEffortOnDeviations, simplify_schedule);
-    within(kEffortOnAllSettings, [&] {
-      while (offer_simpler(draft_, [&](const Changes& changes) { return offer(changes); })) {
-        simplify_schedule();
-      }
+      find_recipe();
     });
-    within(kEffortOnDeviations, simplify_schedule);
+    within(kEffortOnAllSettings, [&] {
+      while (offer_simpler(draft_, [&](const Changes& changes) { return offer(changes); }))
+        continue;
+    });
+    within(kEffortOnDeviations, [&] { drop_deviations(); });
     return {draft_.experiment(), violation_, {std::move(best_.moves)}, original_steps};
   }
 
@@ -53,6 +71,7 @@ class RealSimplifier {
 
     Rounds rounds;
     Schedule moves;
+    std::string violator;
   };
 
   void meet_limits(FunctionRef<void()> work) {
@@ -63,48 +82,49 @@ class RealSimplifier {
     meet_limits([&] { effort_.within(steps, work); });
   }
 
-  std::optional<Found> attempt(const Draft& draft, FunctionRef<void(Subject&)> drive) {
+  std::optional<Found> attempt(const Draft& draft, const Recipe& recipe) {
     effort_.check();
+    effort_.spend(kStartEffort);
     const std::unique_ptr<Subject> run = draft.experiment().subjects()();
     run->keep_moves();
     TurnLog log(*run);
-    drive(*run);
-    effort_.spend(kStartEffort + run->steps());
-    if (!run->violation() || run->violation()->property != violation_.property) return std::nullopt;
-    return Found{std::move(log.rounds), std::move(run->moves())};
-  }
-
-  std::optional<Found> attempt(const Draft& draft, const Rounds& rounds, Repeat repeat) {
-    const std::uint64_t most_steps = best_.moves.size() * 3 / 2 + kSpareSteps;
     try {
-      return attempt(draft, [&](Subject& run) { follow_rounds(run, rounds, repeat, most_steps); });
+      recipe(*run, best_.moves.size() * 3 / 2 + kSpareSteps);
     } catch (const InputError&) {
-      // The programs refuse these settings.
-      effort_.spend(kStartEffort);
-      return std::nullopt;
+      return std::nullopt;  // the programs refuse these settings
     }
+    effort_.spend(run->steps());
+    if (!run->violation() || run->violation()->property != violation_.property) return std::nullopt;
+    return Found{std::move(log.rounds), std::move(run->moves()), run->name(run->violator())};
   }
 
-  bool improve(const Rounds& rounds, Repeat repeat = Repeat::once) {
-    std::optional<Found> found = attempt(draft_, rounds, repeat);
-    if (!found || found->cost() >= best_.cost()) return false;
+  bool adopt(Recipe recipe) {
+    std::optional<Found> found = attempt(draft_, recipe);
+    if (!found) return false;
     best_ = std::move(*found);
+    recipe_ = std::move(recipe);
     return true;
   }
 
-  [[nodiscard]] Rounds last_rounds(std::size_t count) const {
-    return {best_.rounds.end() - static_cast<std::ptrdiff_t>(count), best_.rounds.end()};
+  bool find_recipe() {
+    if (adopt(by_holds({}))) return true;
+    const std::vector<Hold> holds = holds_in(best_.rounds, best_.violator);
+    for (std::size_t i = 0; i < std::min(holds.size(), kHoldsTried); ++i) {
+      if (adopt(by_holds({holds[i]}))) return true;
+    }
+    if (holds.size() > kHoldsTried) return false;
+    if (holds.size() > 1 && adopt(by_holds(holds))) return true;
+    const auto deviates = [](const Round& round) { return deviations({round}) > 0; };
+    const auto first = std::ranges::find_if(best_.rounds, deviates);
+    return first != best_.rounds.end() && first != best_.rounds.begin() &&
+           adopt(by_rounds({first, best_.rounds.end()}, Repeat::for_ever));
   }
 
-  // What matters is mostly just before the failure. Repeated from the start, it may work sooner.
-  void drop_early_rounds() {
-    if (improve({})) return;
-    for (std::size_t kept = 1; kept < best_.rounds.size(); kept *= 2) {
-      Rounds tail = last_rounds(kept);
-      if (improve(tail, Repeat::for_ever)) return;
-      tail.insert(tail.begin(), best_.rounds.size() - kept, {});
-      if (deviations(tail) == deviations(best_.rounds) || improve(tail)) return;
-    }
+  bool improve(Rounds rounds) {
+    std::optional<Found> found = attempt(draft_, by_rounds(std::move(rounds)));
+    if (!found || found->cost() >= best_.cost()) return false;
+    best_ = std::move(*found);
+    return true;
   }
 
   void drop_deviations() {
@@ -124,25 +144,20 @@ class RealSimplifier {
     }
   }
 
-  // Other settings may take rounds away, so those that matter are also tried at every rest.
   bool offer(const Changes& changes) {
     std::optional<Draft> candidate = changed(draft_, changes);
     if (!candidate || !is_valid(candidate->experiment())) return false;
-    const auto deviates = [](const Round& round) { return deviations({round}) > 0; };
-    const auto first = std::ranges::find_if(best_.rounds, deviates);
-    const Rounds tail(first, best_.rounds.end());
-    std::optional<Found> found = attempt(*candidate, tail, Repeat::for_ever);
-    if (!found) found = attempt(*candidate, best_.rounds, Repeat::once);
+    std::optional<Found> found = attempt(*candidate, recipe_ ? recipe_ : by_rounds(best_.rounds));
     if (!found) return false;
     draft_ = std::move(*candidate);
     best_ = std::move(*found);
-    if (deviations(best_.rounds) > deviations(tail)) drop_early_rounds();
     return true;
   }
 
   Draft draft_;
   Violation violation_;
   Found best_;
+  Recipe recipe_;
   bool met_limit_ = false;
   Effort effort_;
 };

@@ -106,7 +106,10 @@ Call::Call(Kernel& kernel, Process& process)
       tracee_(process.tracee),
       arguments_(process.arguments),
       rule_(rule_for(process.call)) {
-  if (rule_ == nullptr) refuse("");
+  if (rule_ != nullptr) return;
+  // Some uses of these pass the filter.
+  if (process.call == SYS_prctl) refuse(fmt::format("with the option {}", descriptor(0)));
+  refuse(process.call == SYS_ioctl ? fmt::format("with the request {:#x}", arguments_[1]) : "");
 }
 
 void Call::refuse(std::string_view what) const {

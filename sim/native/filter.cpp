@@ -23,9 +23,10 @@ constexpr std::initializer_list<int> kHarmless = {
     SYS_shmat, SYS_shmdt, SYS_shmctl,
     // The process itself
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_arch_prctl,
-    SYS_set_robust_list, SYS_set_tid_address, SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid,
-    SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getpgrp, SYS_getpgid, SYS_setpgid, SYS_setsid,
-    SYS_umask, SYS_prlimit64, SYS_getrlimit, SYS_setrlimit, SYS_uname, SYS_getcwd, SYS_chdir,
+    SYS_set_robust_list, SYS_set_tid_address, SYS_getpid, SYS_getppid, SYS_gettid, SYS_capget,
+    SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getpgrp, SYS_getpgid, SYS_setpgid,
+    SYS_setsid, SYS_umask, SYS_prlimit64, SYS_getrlimit, SYS_setrlimit, SYS_uname, SYS_getcwd,
+    SYS_chdir,
     // Files
     SYS_lseek, SYS_access, SYS_faccessat, SYS_faccessat2, SYS_readlink, SYS_readlinkat,
     SYS_getdents64, SYS_fadvise64, SYS_sync_file_range, SYS_chmod, SYS_fchmod, SYS_utime,
@@ -45,11 +46,20 @@ struct Use {
   std::uint64_t value;
 };
 
-constexpr std::initializer_list<Use> kHarmlessUses = {
-    {SYS_fcntl, 1, F_GETFD},         {SYS_fcntl, 1, F_SETFD},         {SYS_fcntl, 1, F_GETFL},
-    {SYS_fcntl, 1, F_SETFL},         {SYS_ioctl, 1, TCGETS},          {SYS_ioctl, 1, TIOCGWINSZ},
-    {SYS_ioctl, 1, FIONREAD},        {SYS_ioctl, 1, FIONBIO},         {SYS_prctl, 0, PR_SET_NAME},
-    {SYS_prctl, 0, PR_CAPBSET_READ}, {SYS_prctl, 0, PR_SET_PDEATHSIG}};
+constexpr std::initializer_list<Use> kHarmlessUses = {{SYS_fcntl, 1, F_GETFD},
+                                                      {SYS_fcntl, 1, F_SETFD},
+                                                      {SYS_fcntl, 1, F_GETFL},
+                                                      {SYS_fcntl, 1, F_SETFL},
+                                                      {SYS_ioctl, 1, TCGETS},
+                                                      {SYS_ioctl, 1, TIOCGWINSZ},
+                                                      {SYS_ioctl, 1, FIONREAD},
+                                                      {SYS_ioctl, 1, FIONBIO},
+                                                      {SYS_prctl, 0, PR_SET_NAME},
+                                                      {SYS_prctl, 0, PR_CAPBSET_READ},
+                                                      {SYS_prctl, 0, PR_SET_PDEATHSIG},
+                                                      {SYS_prctl, 0, PR_GET_SECUREBITS},
+                                                      {SYS_prctl, 0, PR_GET_NO_NEW_PRIVS},
+                                                      {SYS_prctl, 0, PR_CAP_AMBIENT}};
 
 void must(int result) {
   errno = -result;

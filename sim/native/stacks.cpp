@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace walsim::sim::native {
@@ -176,6 +177,9 @@ std::vector<Frame> Stacks::frames(const Tracee& process) {
     }
     if (here.back().function != "_start") frames.insert(frames.end(), here.begin(), here.end());
   }
+  // A compiler may split a function in two, of which one calls the other.
+  const auto repeats = std::ranges::unique(frames, {}, &Frame::function);
+  frames.erase(repeats.begin(), repeats.end());
   return frames;
 }
 

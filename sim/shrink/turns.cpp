@@ -1,7 +1,9 @@
 #include "sim/shrink/turns.hpp"
 
 #include <algorithm>
+#include <deque>
 
+#include "sim/base/text.hpp"
 #include "sim/run/fair.hpp"
 
 namespace walsim::sim {
@@ -26,6 +28,11 @@ bool end_rest(Subject& run) {
     if (run.readiness(id) == Readiness::timeout) return run.step(id) == Readiness::timeout;
   }
   return false;
+}
+
+std::string kind_of(const std::string& process) {
+  return std::string(
+      trim(std::string_view(process).substr(0, process.find_first_of("#0123456789"))));
 }
 
 void remove_deviation(Round& round, Round::iterator turn, Merge merge) {
@@ -76,6 +83,45 @@ void follow_rounds(Subject& run, const Rounds& rounds, Repeat repeat, std::uint6
     }
     if (goes_on()) come_to_rest(run, most_steps - run.steps());
     if (goes_on() && !end_rest(run)) return;
+  }
+}
+
+std::vector<Hold> holds_in(const Rounds& rounds, const std::string& suspect) {
+  std::vector<Hold> holds;
+  for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
+    for (auto turn = round->rbegin(); turn != round->rend(); ++turn) {
+      if (!turn->is_preempted) continue;
+      Hold hold{kind_of(turn->process), turn->sites.back()};
+      if (std::ranges::count(holds, hold) == 0) holds.push_back(std::move(hold));
+    }
+  }
+  std::ranges::stable_partition(holds,
+                                [&](const Hold& each) { return each.kind == kind_of(suspect); });
+  return holds;
+}
+
+void follow_holds(Subject& run, const std::vector<Hold>& holds, std::uint64_t most_steps) {
+  const auto goes_on = [&] { return !run.violation() && run.steps() < most_steps; };
+  std::deque<ProcessId> held;
+  const auto take_turn = [&](ProcessId id) {
+    while (goes_on() && run.readiness(id) == Readiness::ready) {
+      run.step(id);
+      if (std::ranges::count(holds, Hold{kind_of(run.name(id)), run.site(id)}) > 0)
+        return held.push_back(id);
+    }
+  };
+  run.start();
+  while (goes_on()) {
+    const std::uint64_t before = run.steps();
+    for (const ProcessId id : run.processes()) {
+      if (std::ranges::count(held, id) == 0) take_turn(id);
+    }
+    if (run.steps() != before) continue;
+    if (held.empty() && !end_rest(run)) return;
+    if (held.empty()) continue;
+    const ProcessId longest_held = held.front();
+    held.pop_front();
+    take_turn(longest_held);
   }
 }
 

@@ -44,6 +44,20 @@ enum class Repeat : std::uint8_t { once, for_ever };
 // Starts the subject, takes those of the turns that can be taken, and goes on to the run's end.
 void follow_rounds(Subject& run, const Rounds& rounds, Repeat repeat, std::uint64_t most_steps);
 
+// A schedule that fits any workload: processes of this kind are preempted whenever they come to
+// this site, for as long as anyone else can go on.
+struct Hold {
+  std::string kind;  // a name up to its first number
+  std::uint64_t site = 0;
+
+  bool operator==(const Hold&) const = default;
+};
+
+// Those that the preemptions suggest: the latest first, and before all others the suspect's.
+std::vector<Hold> holds_in(const Rounds& rounds, const std::string& suspect);
+
+void follow_holds(Subject& run, const std::vector<Hold>& holds, std::uint64_t most_steps);
+
 // A preemption goes away if the process's next turn is taken with this one, or this with that.
 enum class Merge : std::uint8_t { sooner, later };
 
