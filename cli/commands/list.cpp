@@ -88,9 +88,10 @@ std::vector<Item> settings() {
   std::vector<Item> items;
   for (const sim::SettingGroup& group : Registry<sim::SettingGroup>::all()) {
     if (group.name == model::kCostSettings) continue;  // the default profile lists these
-    const std::vector<std::string> models = group.name == sim::kMemorySettings
-                                                ? Registry<sim::Model>::names()
-                                                : users_of<sim::Model>(group);
+    std::vector<std::string> models = users_of<sim::Model>(group);
+    for (const sim::Model& model : Registry<sim::Model>::all()) {
+      if (group.name == sim::kMemorySettings && !model.validate) models.push_back(model.name);
+    }
     const std::vector<std::string> in_studies = users_of<model::Study>(group);
     const std::string users = models.empty() && !in_studies.empty()
                                   ? "measure " + sim::join(in_studies, ", ")

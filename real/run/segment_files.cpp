@@ -71,6 +71,10 @@ std::optional<SegNo> SegmentFiles::segment_of(const OpenFile* file) const {
 }
 
 void SegmentFiles::calling(Process& process) {
+  if (process.call == SYS_openat && requests_.contains(&process)) {
+    run_.note("no-stale-fd/open",
+              [&] { return "opens " + sim::native::Call::target(run_.kernel(), process); });
+  }
   if (process.call == SYS_rename || process.call == SYS_unlink) {
     if (!parse_file_name(sim::native::Call::target(run_.kernel(), process))) return;
     run_.count(Count::segment_removed);

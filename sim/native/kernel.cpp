@@ -124,6 +124,7 @@ void Kernel::step(Process& process) {
   process.is_ready = wake != Wake::none;
   if (process.is_ready) {
     if (process.at == Process::At::call) Call(*this, process).perform(wake);
+    if (process.at == Process::At::start && !process.watched.empty()) guard(process);
     // A vfork has just been made to wait.
     if (process.is_ready) run_on(process);
   }

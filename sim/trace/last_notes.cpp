@@ -9,6 +9,13 @@ namespace {
 constexpr std::size_t kPreemptionsShown = 6;
 constexpr std::size_t kNotesOfAKind = 3;
 
+// The failure's own error heads the summary already.
+bool bears_on(const Failure& failure, const Effect& effect) {
+  const std::size_t slash = effect.name.find('/');
+  return effect.kind == Effect::Kind::note && effect.value != failure.error &&
+         (slash == std::string::npos || effect.name.substr(0, slash) == failure.violation.property);
+}
+
 }  // namespace
 
 std::vector<Highlight> last_notes(const Trace& trace, std::size_t most) {
@@ -18,7 +25,7 @@ std::vector<Highlight> last_notes(const Trace& trace, std::size_t most) {
   for (std::size_t i = trace.steps.size(); i-- > 0;) {
     const std::vector<Effect>& effects = trace.steps[i].effects;
     for (auto effect = effects.rbegin(); effect != effects.rend(); ++effect) {
-      if (effect->kind != Effect::Kind::note) continue;
+      if (!bears_on(*trace.failure, *effect)) continue;
       const bool is_preemption = effect->name == kPreemptionNote;
       if (++shown[effect->name] > (is_preemption ? kPreemptionsShown : kNotesOfAKind)) continue;
       if (!is_preemption && ++others > most) continue;

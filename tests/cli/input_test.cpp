@@ -20,6 +20,7 @@ TEST_F(Input, EveryBuiltInScenarioPrintsAsAFileThatMeansTheSame) {
   const std::vector<sim::JsonNode> scenarios = walsim({"list", "scenarios", "--json"}).json();
   ASSERT_GE(scenarios.size(), 5U);
   for (const sim::JsonNode& scenario : scenarios) {
+    if (scenario["model"].text() == "postgres") continue;  // which `check` refuses
     write("copy.toml", walsim({"list", "scenarios", scenario["name"].text()}).out);
     const Result copy = walsim({"check", "copy.toml", "--max-time", "1us", "--json"});
     ASSERT_EQ(copy.json().size(), 1U) << copy.err;

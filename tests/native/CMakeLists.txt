@@ -1,0 +1,12 @@
+enable_language(C)
+walsim_test_folder(native_tests .)
+foreach(name IN ITEMS calls races)
+  add_executable(native_${name} ${name}.c)
+  target_compile_options(native_${name} PRIVATE -O1 -g -Wall -Wextra -Wconversion
+                                                $<$<BOOL:${WALSIM_WERROR}>:-Werror>)
+  add_dependencies(native_tests native_${name})
+endforeach()
+target_link_libraries(native_calls PRIVATE Threads::Threads)
+target_compile_definitions(native_tests PRIVATE
+  WALSIM_CALLS="$<TARGET_FILE:native_calls>" WALSIM_RACES="$<TARGET_FILE:native_races>")
+set_tests_properties(native_tests PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
