@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <charconv>
 
 #include "sim/base/hash.hpp"
 
@@ -22,6 +22,15 @@ std::string checksum_of(std::string_view bytes) {
   return fmt::format("{:016x}", sim::mix_bytes(0, bytes.data(), bytes.size()));
 }
 
+// An entry is a checksum, and then names and contents, each as LENGTH:BYTES.
+std::string as_string(const std::string& bytes) { return fmt::format("{}:", bytes.size()) + bytes; }
+
+std::string_view take_string(std::string_view& rest) {
+  std::size_t length = 0;
+  rest = {std::from_chars(rest.begin(), rest.end(), length).ptr + 1, rest.end()};
+  return std::exchange(rest, rest.substr(length)).substr(0, length);
+}
+
 std::optional<FolderImage> load(const Path& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC), "read the cache");
   const std::string all = file.contents();
@@ -29,14 +38,19 @@ std::optional<FolderImage> load(const Path& path) {
       std::string_view(all).substr(std::min(all.size(), checksum_of("").size()));
   if (!all.starts_with(checksum_of(body))) return std::nullopt;
   futimens(file.number(), nullptr);
-  return nlohmann::json::from_cbor(body).get<FolderImage>();
+  FolderImage image;
+  for (std::string_view rest = body; !rest.empty();) {
+    std::string name(take_string(rest));
+    image[std::move(name)] = take_string(rest);
+  }
+  return image;
 }
 
 // The file has no name until it is whole.
 void store(const Path& path, const FolderImage& image) {
   create_directories(path.parent_path());
   std::string body;
-  nlohmann::json::to_cbor(image, body);
+  for (const auto& [name, content] : image) body += as_string(name) + as_string(content);
   const FileDescriptor file(
       open(path.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR),
       "write the cache");

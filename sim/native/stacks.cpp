@@ -146,11 +146,7 @@ Stacks::~Stacks() = default;
 
 Stacks::Session& Stacks::session_for(const Tracee& process) {
   std::unique_ptr<Session>& session = sessions_[process.pid()];
-  if (session) {
-    session->refresh();
-  } else {
-    session = std::make_unique<Session>(process);
-  }
+  if (!session) session = std::make_unique<Session>(process);
   return *session;
 }
 
@@ -162,6 +158,7 @@ std::vector<Address> Stacks::addresses(const Tracee& process) {
 
 std::vector<Frame> Stacks::frames(const Tracee& process) {
   Session& session = session_for(process);
+  session.refresh();
   std::vector<Frame> frames;
   for (const Address address : session.unwind()) {
     Dwfl_Module* module = session.module_at(address);

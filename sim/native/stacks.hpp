@@ -23,7 +23,7 @@ class Stacks : Pinned {
   Stacks();
   ~Stacks();
 
-  // An address within each call.
+  // An address within each call. It may end at a library that was loaded since the first look.
   std::vector<Address> addresses(const Tracee& process);
 
   // With inlined functions, and without those of the C library.
