@@ -24,22 +24,47 @@ missing_packages() {
   done
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Without dpkg, it is left to CMake to name what is missing.
 install_packages() {
   command -v dpkg-query >/dev/null || return 0
-  local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  local missing apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]} > 0)) || return 0
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || give_up "ask root to run: apt-get install ${missing[*]}"
-    apt=(sudo "${apt[@]}")
-  fi
+  ((EUID == 0)) || command -v sudo >/dev/null ||
+    give_up "ask root to run: apt-get install ${missing[*]}"
   say "installing ${missing[*]}"
   # One broken source makes the update fail, though the others will do.
   "${apt[@]}" update >&2 </dev/null || true
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null ||
     give_up "could not install the packages; as root, run: apt-get install ${missing[*]}"
 }
+
+# Puts Debian's PostgreSQL server and client in build/postgres, where nothing starts them. Without
+# apt, the tests that need them are skipped.
+unpack_postgres() (
+  [[ ! -x $build/postgres/pg_config ]] && command -v apt-get >/dev/null || return 0
+  install_packages server
+  work=$(mktemp -d "$build/postgres.XXXXXX")
+  trap 'rm -rf "$work"' EXIT
+  chmod 755 "$work"
+  cd "$work"
+  download() {
+    major=$(apt-cache depends postgresql 2>/dev/null | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p')
+    apt-get -qq -o APT::Sandbox::User=root download "postgresql-$major" "postgresql-client-$major" </dev/null
+  }
+  say "unpacking PostgreSQL in $build/postgres"
+  # The lists of packages may be missing, or name a version that has gone.
+  download 2>/dev/null || { as_root apt-get -qq update >&2 </dev/null || true; download >&2; } ||
+    give_up "could not download Debian's PostgreSQL"
+  for package in *.deb; do dpkg-deb --extract "$package" root; done
+  ln -s "usr/lib/postgresql/$major/bin/pg_config" root/pg_config
+  rm -rf "$build/postgres"
+  mv root "$build/postgres"
+)
 
 # Configures build/ unless it already has all of these NAME=VALUE options.
 configure() {

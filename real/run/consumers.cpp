@@ -97,11 +97,15 @@ bool Consumer::can_come_back(const Refusal& refusal) {
   } catch (const Refusal&) {
     // Then nothing excuses the first one.
   }
-  const std::string message =
-      fmt::format("{} fails although its slot retains the WAL: {}", name, refusal.text());
-  if (refusal.message.find("unexpected pageaddr") != std::string::npos)
-    run_.violate("no-unexpected-pageaddr", sender, message);
-  run_.violate("retained-wal-is-readable", sender, message);
+  const std::optional<Count> bug =
+      *backend_.process != nullptr ? run_.known_cause(**backend_.process) : std::nullopt;
+  if (!bug || !run_.passes_over(*bug)) {
+    const std::string message = fmt::format("{} fails although its slot retains the WAL: {}{}",
+                                            name, refusal.text(), bug ? as_known(*bug) : "");
+    if (refusal.message.find("unexpected pageaddr") != std::string::npos)
+      run_.violate("no-unexpected-pageaddr", sender, message);
+    run_.violate("retained-wal-is-readable", sender, message);
+  }
   run_.end_early();
   return false;
 }

@@ -177,7 +177,7 @@ void ServerRun::ended(Process& process) {
                         crash_site_.empty() ? "" : " in " + crash_site_);
   // No step will quote the log.
   if (steps() == 0 && !last_lines_.empty()) message += ". The log ends: " + last_lines_.back();
-  const std::optional<Count> bug = known_crash(process);
+  const std::optional<Count> bug = known_cause(process);
   if (!bug || !passes_over(*bug)) violate("no-panic", id, message + (bug ? as_known(*bug) : ""));
   end_early();
 }

@@ -56,6 +56,11 @@ class ServerRun : public sim::native::Machine {
   // Counts a known bug. False if the user wants it reported.
   bool passes_over(Count bug);
 
+  // The known bug, if any, behind a process's crash or error.
+  [[nodiscard]] virtual std::optional<Count> known_cause(const Process& /*process*/) const {
+    return {};
+  }
+
   // For what no chosen property forbids, and no run can go on after.
   void end_early();
 
@@ -92,7 +97,6 @@ class ServerRun : public sim::native::Machine {
 
   virtual void joined(Process& /*process*/) {}  // the server, with its name and role
   virtual void logged(Process& /*process*/, const LogLine& /*line*/) {}
-  [[nodiscard]] virtual std::optional<Count> known_crash(const Process& /*process*/) { return {}; }
 
   void calling(Process& process) override;
   void printed(Process& process, std::string_view text) override;

@@ -1,11 +1,11 @@
 #include "real/run/stream_run.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace walsim::real {
 namespace {
-
-constexpr std::string_view kPastEnd = "request to flush past end of generated WAL; request ";
 
 // In a record's header: its length, and then its kind and resource manager.
 bool is_switch_record(std::string_view header) {
@@ -53,24 +53,30 @@ void StreamRun::joined(Process& process) {
     set_breakpoints(process, server.code, setup.breakpoints);
 }
 
-void StreamRun::logged(Process& process, const LogLine& line) {
-  scripts_.logged(process, line);
-  if (const std::size_t at = line.text.find(kPastEnd); at != std::string::npos) {
-    request_past_end_ = parse_lsn(std::string_view(line.text).substr(at + kPastEnd.size()));
-  }
-}
+void StreamRun::logged(Process& process, const LogLine& line) { scripts_.logged(process, line); }
 
-// A switch record ends with its segment, and the WAL writer is asked for a header's length more.
-std::optional<Count> StreamRun::known_crash(const Process& process) {
-  if (role_of(process) != "walwriter" || !request_past_end_ ||
-      setup.geometry.XLogSegmentOffset(*request_past_end_) != model::SizeOfXLogLongPHD ||
-      !(has_logged(process, "PANIC:  xlog write request") ||
-        has_logged(process, "Insert >= Write"))) {
-    return std::nullopt;
+// A switch record ends with its segment, and the WAL writer is asked for a page header more. It
+// dies, or flushes just that, and then a reader takes whatever follows the header for a record.
+std::optional<Count> StreamRun::known_cause(const Process& process) const {
+  const model::Geometry& geometry = setup.geometry;
+  const auto has_said = [&](std::string_view words, Lsn lsn) {
+    return has_logged(process, fmt::format("{} {}", words, to_string(lsn))) ||
+           has_logged(process, fmt::format("{} {:X}/{:08X}", words, lsn.value >> 32U,
+                                           lsn.value & UINT32_MAX));
+  };
+  const Lsn last_edge = geometry.segment_start(geometry.XLByteToSeg(files_.written.end()));
+  for (Lsn edge = last_edge; edge.valid(); edge = edge - geometry.wal_segment_size) {
+    if (!is_switch_record(
+            files_.written.read(edge - model::SizeOfXLogRecord, model::SizeOfXLogRecord)))
+      continue;
+    const bool is_symptom =
+        role_of(process) != "walwriter"
+            ? has_said(" at", edge + model::SizeOfXLogLongPHD)
+            : edge == last_edge && (has_said("PANIC:  xlog write request", edge) ||
+                                    has_logged(process, "Insert >= Write"));
+    if (is_symptom) return Count::switch_panic;
   }
-  const Lsn record = *request_past_end_ - model::SizeOfXLogLongPHD - model::SizeOfXLogRecord;
-  if (!is_switch_record(files_.written.read(record, model::SizeOfXLogRecord))) return std::nullopt;
-  return Count::switch_panic;
+  return std::nullopt;
 }
 
 void StreamRun::calling(Process& process) {

@@ -30,7 +30,7 @@ class StreamRun : public ServerRun {
   // stream_run.cpp
   void joined(Process& process) override;
   void logged(Process& process, const LogLine& line) override;
-  std::optional<Count> known_crash(const Process& process) override;
+  [[nodiscard]] std::optional<Count> known_cause(const Process& process) const override;
   void calling(Process& process) override;
   void reached(Process& process, Address place) override;
   void printed(Process& process, std::string_view text) override;
@@ -69,7 +69,6 @@ class StreamRun : public ServerRun {
   bool has_begun_ = false;
   bool is_only_waiting_ = false;  // for a lost wakeup's end
   Duration last_progress_{};
-  std::optional<Lsn> request_past_end_;
   std::map<const Consumer*, Lsn> slept_through_;
 };
 

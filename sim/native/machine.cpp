@@ -17,8 +17,10 @@ using namespace std::chrono_literals;
 
 constexpr ProcessId kClock{0};
 
-// While anyone has work, time passes no faster than this in a step.
+// While anyone has work, time passes no faster than this in a step, and no further than that in
+// all. Else a preemption would look like a hang to the programs' own watchdogs.
 constexpr Duration kLongestLeap = 1s;
+constexpr Duration kLongestPreemption = 20s;
 
 // A nap may be all that stands between a write and its wakeup, but some programs never stop.
 constexpr Duration kLongestRestlessness = 5s;
@@ -181,6 +183,7 @@ void Machine::tick() {
   const bool is_still = std::ranges::none_of(kernel_.living(), naps);
   if (at_rest() && (is_still || now() - last_standstill_ > kLongestRestlessness)) {
     last_standstill_ = now();
+    leapt_ = {};
     const bool is_rest = at_standstill(is_still);
     if (violation() || is_over_) return;
     wake_clients([&](Client& each) {
@@ -189,7 +192,11 @@ void Machine::tick() {
     if (!at_rest()) return;
   }
   if (const std::optional<Timeout> next = next_timeout()) {
-    kernel_.pass_time(at_rest() ? next->duration : std::min(next->duration, kLongestLeap));
+    const Duration leap =
+        at_rest() ? next->duration
+                  : std::min({next->duration, kLongestLeap, kLongestPreemption - leapt_});
+    leapt_ = at_rest() ? Duration{} : leapt_ + leap;
+    kernel_.pass_time(leap);
   } else if (at_rest()) {
     check_deadlock();
     is_over_ = !violation();

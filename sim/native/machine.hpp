@@ -112,6 +112,7 @@ class Machine : public Subject, protected Listener {
   std::vector<Effect> effects_;
   ProcessId running_{};
   Duration last_standstill_{};
+  Duration leapt_{};  // since all were last at rest
   bool is_in_detail_ = false;
   bool is_over_ = false;
   unsigned asides_ = 0;  // in progress, which leave no notes

@@ -15,6 +15,9 @@ add_executable(step_benchmark step_benchmark.cpp)
 target_link_libraries(step_benchmark PRIVATE walsim_layers benchmark::benchmark_main)
 
 if(WALSIM_MPI)
+  if(WALSIM_NATIVE)
+    set(pg_config ${PROJECT_BINARY_DIR}/postgres/pg_config)
+  endif()
   add_test(NAME mpi_campaign COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi_campaign
-                                     $<TARGET_FILE:walsim> $<TARGET_FILE:walsim-mpi>)
+                                     $<TARGET_FILE:walsim> $<TARGET_FILE:walsim-mpi> ${pg_config})
 endif()

@@ -1,0 +1,16 @@
+// A repair: an inserter that has made room in the ring acts on a wakeup that XLogWrite has noted.
+#include "model/patches/patch.hpp"
+
+namespace walsim::model {
+
+const RegisterPatch eviction_wakes_patch{flag_patch(
+    {"eviction_wakes", "off", "Repair: an eviction that flushes a segment wakes walsenders"},
+    [](sim::System& system) {
+      system.replace(AdvanceXLInsertBuffer,
+                     [](Backend& me, Lsn upto, TimeLine tli, bool opportunistic) {
+                       AdvanceXLInsertBuffer.original(me, upto, tli, opportunistic);
+                       WalSndWakeupProcessRequests(me);
+                     });
+    })};
+
+}  // namespace walsim::model
