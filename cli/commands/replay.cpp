@@ -74,8 +74,12 @@ Report run_with_changes(const Scenario& scenario, const sim::Trace& saved) {
 // trace needs its build.
 std::string why_not_runnable(const sim::Trace& saved) {
   try {
-    if (sim::experiment_of(saved).is_real()) return "no --pg-config names a build";
-    return "";
+    Scenario scenario = scenario_of(saved);
+    attach_server(scenario, {});
+    const auto& platform = scenario.experiment.platform;
+    return platform && platform->build != saved.build
+               ? "the PostgreSQL on the PATH is another build"
+               : "";
   } catch (const sim::InputError& error) {
     return error.what();
   }

@@ -47,7 +47,9 @@ void show_values(Explorer& explorer, Phrase& phrase) {
         rows.push_back({fmt::format("{}'s {}", session.run().name(id), name), value});
     }
   }
-  if (rows.empty()) throw sim::InputError(fmt::format("there is no such {} at present", wanted));
+  if (rows.empty())
+    throw sim::InputError(
+        fmt::format("there is no such {} at present", wanted.empty() ? "cell" : wanted));
   print(format_table(rows, 2));
 }
 

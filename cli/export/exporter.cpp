@@ -22,12 +22,20 @@ bool has_diverged(const Report& report) { return report.verdict == Verdict::dive
 bool is_same_setup(const sim::Trace& replayed, const sim::Trace& saved) {
   sim::Trace in_full;
   sim::label(in_full, saved.scenario, sim::experiment_of(saved));
-  return replayed.settings == in_full.settings && replayed.properties == in_full.properties;
+  return replayed.build == saved.build && replayed.settings == in_full.settings &&
+         replayed.properties == in_full.properties;
+}
+
+std::string build_text(const sim::Build& build) {
+  return fmt::format("{}, build {}", build.version, build.hash);
 }
 
 // What a run has that the others do not all share, such as "read_path=v4".
 std::string distinction(const sim::Trace& trace, const std::vector<ShownRun>& runs) {
   std::vector<std::string> parts;
+  const auto has_other_build = [&](const ShownRun& run) { return run.trace->build != trace.build; };
+  if (trace.build && std::ranges::any_of(runs, has_other_build))
+    parts.push_back(build_text(*trace.build));
   for (const auto& setting : trace.settings) {
     const auto shares_it = [&](const ShownRun& run) {
       const auto& others = run.trace->settings;
@@ -44,6 +52,7 @@ std::string distinction(const sim::Trace& trace, const std::vector<ShownRun>& ru
 std::string chosen_settings(const sim::Trace& trace) {
   const Scenario scenario = scenario_of(trace);
   std::vector<std::string> parts;
+  if (trace.build) parts.push_back(build_text(*trace.build));
   for (const auto& [name, value] : trace.settings) {
     if (!scenario.chosen.contains(name)) continue;
     parts.push_back(name + "=" + shell_quoted(sim::setting_text(value)));

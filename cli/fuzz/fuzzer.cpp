@@ -35,13 +35,16 @@ std::string generated_text(const sim::Settings& settings, const sim::SettingName
 }
 
 // Shrinking must not slip from one bug to another of the same symptom.
-void keep_to_one_bug(sim::FailedRun& failed, const sim::Cases& cases) {
-  if (failed.draft.settings().text("known") != "fail") return;
-  std::string known = "count";
-  for (std::size_t i = real::kFirstKnownBug; i < failed.tally.counts.size(); ++i) {
-    if (failed.tally.counts[i] > 0) known = real::kCountNames.at(i);
+sim::Counterexample shrink_to_same_bug(sim::Cases cases, sim::FailedRun failed) {
+  if (cases.base.settings.text("known") == "fail") {
+    sim::Changes only = {{"known", "count"}};
+    for (std::size_t i = real::kFirstKnownBug; i < failed.tally.counts.size(); ++i) {
+      if (failed.tally.counts[i] > 0) only[0].second = real::kCountNames.at(i);
+    }
+    cases.base = cases.base.with(only);
+    failed.draft = {failed.draft.experiment().with(only), cases.open};
   }
-  failed.draft = {failed.draft.experiment().with({{"known", known}}), cases.open};
+  return sim::shrink_real_run(cases, std::move(failed));
 }
 
 void report_failure(Report& report, const sim::Cases& cases, sim::FailedRun failed) {
@@ -51,9 +54,9 @@ void report_failure(Report& report, const sim::Cases& cases, sim::FailedRun fail
     return report_untraced_violation(report, failed.violation,
                                      failed.why_no_witness + " while repeating " + run);
   }
-  if (cases.base.is_real()) keep_to_one_bug(failed, cases);
-  const sim::Counterexample found =
-      (cases.base.is_real() ? sim::shrink_real_run : sim::shrink_run)(cases, std::move(failed));
+  const sim::Counterexample found = cases.base.is_real()
+                                        ? shrink_to_same_bug(cases, std::move(failed))
+                                        : sim::shrink_run(cases, std::move(failed));
   report_violation(report, found.experiment, found.violation, found.witness);
   report.scenario.experiment.settings = found.experiment.settings;
   report.more_json.emplace_back("steps_before_shrinking", sim::to_json(found.original_steps));

@@ -50,6 +50,7 @@ struct Scenario {
   std::vector<std::string> caveats{};          // a sentence for each value that it cannot express
 
   Choices choices{};
+  std::optional<std::string> pg_config{};  // as it was given, for a real server
 };
 
 // A built-in name, or the path of a file.

@@ -41,6 +41,7 @@ void attach_server(Scenario& scenario, const Arguments& arguments) {
   }
   if (const auto known = arguments.value(kKnown))
     scenario.apply({{"known", *known, std::string(kKnown.name)}});
+  scenario.pg_config = arguments.value(kPgConfig);
   scenario.experiment.platform = open_server(arguments);
 }
 
@@ -75,6 +76,13 @@ void report_tallies(Report& report, const sim::Coverage& coverage) {
   if (const std::uint64_t reads = coverage.counts[index(real::Count::read_not_judged)]) {
     report.bounds.push_back(
         fmt::format("no-stale-fd did not judge {} made outside WALRead()", counted(reads, "read")));
+  }
+  if (const std::uint64_t lost = coverage.counts[index(real::Count::slot_lost)]) {
+    report.bounds.push_back(counted(lost, "client") + " gave up at a slot that was lost");
+  }
+  for (const std::string& name : report.scenario.chosen) {
+    if (name.find('.') != std::string::npos)
+      report.bounds.push_back(name + " may be unused: the server takes any name with a dot");
   }
   const std::uint64_t early = coverage.counts[index(real::Count::run_ended_early)];
   if (early > 0)

@@ -131,7 +131,9 @@ std::string version_text() { return format_table({version_row()}, 2); }
 
 std::string replay_hint(const Report& report) {
   if (!report.trace_path) return "";
-  return fmt::format("  Every step: walsim replay {} --steps\n", shell_quoted(*report.trace_path));
+  const std::optional<std::string>& pg_config = report.scenario.pg_config;
+  return fmt::format("  Every step: walsim replay {}{} --steps\n", shell_quoted(*report.trace_path),
+                     pg_config ? " --pg-config " + shell_quoted(*pg_config) : "");
 }
 
 void ReportPrinter::print(const std::string& title, const Report& report) {

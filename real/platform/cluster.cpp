@@ -12,6 +12,9 @@ namespace {
 
 constexpr model::Size kSegmentUnit = 1024 * 1024;
 
+// Beyond what initdb writes, so that a trace names the same files on every build.
+constexpr model::SegNo kFirstSegment{32};
+
 // Without its templates, a cluster is a third of the size to copy.
 constexpr std::string_view kPreparation =
     "ALTER DATABASE template0 IS_TEMPLATE false\n"
@@ -52,7 +55,12 @@ sim::native::FolderImage make_cluster(const Server& server, const model::Geometr
                                          fmt::format("--wal-segsize={}",
                                                      geometry.wal_segment_size / kSegmentUnit)}));
   // A server for a single user would go on with the OIDs of catalogs, which cannot be published.
-  workshop.run("pg_resetwal", server.program("pg_resetwal", {"--next-oid=16384", data}));
+  workshop.run(
+      "pg_resetwal",
+      server.program(
+          "pg_resetwal",
+          {"--next-oid=16384",
+           "--next-wal-file=" + to_string(geometry.XLogFileName({1}, kFirstSegment)), data}));
   sim::native::Program single =
       server.program("postgres", {"--single", "-D", data, "--wal_level=logical",
                                   "--wal_recycle=off", "--exit_on_error=on", kDatabase});

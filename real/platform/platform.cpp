@@ -17,7 +17,7 @@ using sim::native::FolderImage;
 using sim::native::SharedSites;
 
 // Of what is cached. It goes up when the same build would give something else.
-constexpr int kCacheVersion = 2;
+constexpr int kCacheVersion = 1;
 
 FolderImage as_text(const SharedSites& sites) {
   FolderImage files;

@@ -93,7 +93,10 @@ bool Consumer::can_come_back(const Refusal& refusal) {
     Session session(run_, {name + "'s inquiry", "inquiry"});
     const auto rows = session.query(
         fmt::format("SELECT wal_status FROM pg_replication_slots WHERE slot_name = '{}'", name));
-    if (rows.empty() || rows[0][0] == "lost" || rows[0][0] == "unreserved") return false;
+    if (rows.empty() || rows[0][0] == "lost" || rows[0][0] == "unreserved") {
+      run_.count(Count::slot_lost);
+      return false;
+    }
   } catch (const Refusal&) {
     // Then nothing excuses the first one.
   }

@@ -133,10 +133,12 @@ void SegmentFiles::read(Process& process, SegNo segno) {
 
   run_.count(Count::page_left_ring);
   const std::string opened = file_name(*process.file(descriptor));
-  run_.note("read", [&] {
-    return fmt::format("reads {} through its descriptor on {}, in {}", to_string(wanted), opened,
-                       run_.whereabouts(process));
-  });
+  run_.note(
+      "read",
+      [&] {
+        return fmt::format("reads {} through its descriptor on {}", to_string(wanted), opened);
+      },
+      &process);
   if (geometry.XLByteToSeg(wanted) == segno) return;
   run_.violate("no-stale-fd", run_.id_of(process),
                fmt::format("{} reads {}, which is in segment {}, through a descriptor opened on {}",

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kLinesKept = 8;
 constexpr std::size_t kBytesKept = 1000;  // of what each process has logged
+constexpr std::size_t kMostUnaccepted = 8;
 constexpr std::size_t kStateLength = 5;
 constexpr std::string_view kTitleStart = "postgres: ";
 
@@ -89,6 +90,11 @@ bool ServerRun::prepare(std::string_view what, sim::FunctionRef<bool()> done) {
                                     sim::join({last_lines_.begin(), last_lines_.end()}, "\n  ")));
 }
 
+void ServerRun::await_room_to_connect() {
+  const auto has_room = [&] { return expected_.size() < kMostUnaccepted; };
+  while (!has_room()) wait({.operation = "connect", .condition = has_room});
+}
+
 void ServerRun::calling(Process& process) {
   const bool accepts = process.call == SYS_accept || process.call == SYS_accept4;
   if (&process != postmaster_ || !accepts || expected_.empty()) return;
@@ -120,6 +126,7 @@ bool ServerRun::has_logged(const Process& process, std::string_view words) const
 }
 
 bool ServerRun::matters(const sim::native::Frame& frame) const {
+  if (frame.function == "WalSndWakeupProcessRequests") return false;
   return std::ranges::any_of(kTellingWords, [&](std::string_view word) {
     return frame.function.find(word) != std::string::npos;
   });

@@ -72,6 +72,9 @@ class ServerRun : public sim::native::Machine {
   };
   void expect(Backend backend) { expected_.push_back(std::move(backend)); }
 
+  // For a client. The queue of connections that the postmaster has yet to accept is short.
+  void await_room_to_connect();
+
   [[nodiscard]] bool is_server(const Process& process) const {
     return process.family == postmaster_->family;
   }

@@ -33,12 +33,10 @@ Session::Rows rows_in(const PGresult* result) {
 }  // namespace
 
 Session::Session(ServerRun& run, const ServerRun::Backend& backend, const char* replication)
-    : run_(run),
-      backend_(backend.process),
-      connection_(
-          PQconnectStart(
-              connection_string(run.kernel().sandbox().path_to_home(), replication).c_str()),
-          PQfinish) {
+    : run_(run), backend_(backend.process), connection_(nullptr, PQfinish) {
+  run.await_room_to_connect();
+  connection_.reset(PQconnectStart(
+      connection_string(run.kernel().sandbox().path_to_home(), replication).c_str()));
   if (PQstatus(connection_.get()) == CONNECTION_BAD)
     throw Refusal{"", "", "the server takes no connections"};
   run.expect(backend);

@@ -45,6 +45,16 @@ sim::Tally StreamRun::tally() const {
   return tally;
 }
 
+sim::Values StreamRun::values(std::optional<ProcessId> owner) const {
+  if (owner || steps() == 0) return {};
+  sim::Values values = {
+      {"seconds", fmt::format("{:.6f}", std::chrono::duration<double>(now()).count())},
+      {"written", to_string(files_.written.end())}};
+  for (const Consumer& each : consumers_)
+    values.emplace_back(each.name + ".delivered", to_string(each.position()));
+  return values;
+}
+
 void StreamRun::joined(Process& process) {
   if (process.parent == nullptr) return;
   files_.joined(process);

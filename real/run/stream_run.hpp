@@ -17,6 +17,7 @@ class StreamRun : public ServerRun {
   void start() override;
 
   [[nodiscard]] sim::Tally tally() const override;
+  [[nodiscard]] sim::Values values(std::optional<ProcessId> owner) const override;
 
  private:
   struct Inserter {

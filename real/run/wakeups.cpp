@@ -40,9 +40,9 @@ void Wakeups::wrote(Process& process, Lsn end, bool is_synced) {
   if (!evicts || !is_segment_end) return;
   run_.count(Count::eviction_flushed);
   eviction_ = {&process, end};
-  run_.note("no-lost-wakeup/evict", [&] {
-    return "finishes the segment to make room in the ring, in " + run_.whereabouts(process);
-  });
+  run_.note(
+      "no-lost-wakeup/evict", [&] { return "finishes the segment to make room in the ring"; },
+      &process);
 }
 
 void Wakeups::synced() {
@@ -57,17 +57,17 @@ void Wakeups::reached(Process& process, Address place) {
   since->second.has_looked |= run_.is_start_of(kLook, process, place);
   if (!run_.is_start_of(kJoin, process, place) || since->second.has_looked) return;
   since->second.has_joined = true;
-  run_.note("no-lost-wakeup/join", [&] {
-    return "only now joins the wait list, with no new look at the flush position, in " +
-           run_.whereabouts(process);
-  });
+  run_.note(
+      "no-lost-wakeup/join",
+      [&] { return "only now joins the wait list, with no new look at the flush position"; },
+      &process);
 }
 
 void Wakeups::wake_up(const Process& waker) {
   has_news_ = true;
   run_.count(Count::walsenders_woken);
-  run_.note("no-lost-wakeup/wake",
-            [&] { return "wakes the walsenders that wait, in " + run_.whereabouts(waker); });
+  run_.note(
+      "no-lost-wakeup/wake", [&] { return "wakes the walsenders that wait"; }, &waker);
   if (eviction_ && eviction_->inserter == &waker) eviction_.reset();
   if (run_.server.installation.major < kFirstMajorWithTwoKinds) return;
   const sim::native::Arguments kinds = waker.tracee.function_arguments();
@@ -88,8 +88,8 @@ void Wakeups::wake_up(const Process& waker) {
 void Wakeups::stepped(Process& process) {
   if (process.is_ready || !is_at_sleep(process) || !is_walsender(process)) return;
   run_.count(Count::walsender_caught_up);
-  run_.note("no-lost-wakeup/sleep",
-            [&] { return "goes to sleep in " + run_.whereabouts(process); });
+  run_.note(
+      "no-lost-wakeup/sleep", [&] { return "goes to sleep"; }, &process);
 }
 
 std::optional<Count> Wakeups::known_cause(const Process& walsender, Lsn flushed) const {

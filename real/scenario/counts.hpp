@@ -22,6 +22,7 @@ enum class Count : std::uint8_t {
   stopped_at_breakpoint,
   // What was not judged
   read_not_judged,
+  slot_lost,
   run_ended_early,
   // Open bugs of PostgreSQL
   wakeup_gap,
@@ -29,15 +30,24 @@ enum class Count : std::uint8_t {
   switch_panic,
 };
 
-inline constexpr std::array<std::string_view, 16> kCountNames = {
-    "commit-acknowledged",   "flush-on-page-edge",
-    "flush-on-segment-edge", "eviction-flushed",
-    "walsenders-woken",      "walsender-caught-up",
-    "page-left-ring",        "segment-crossed",
-    "segment-removed",       "client-came-back",
-    "stopped-at-breakpoint", "read-not-judged",
-    "run-ended-early",       "walsender-wakeup-gap",
-    "eviction-wakes-nobody", "switch-at-segment-end-panics",
+inline constexpr std::array<std::string_view, 17> kCountNames = {
+    "commit-acknowledged",
+    "flush-on-page-edge",
+    "flush-on-segment-edge",
+    "eviction-flushed",
+    "walsenders-woken",
+    "walsender-caught-up",
+    "page-left-ring",
+    "segment-crossed",
+    "segment-removed",
+    "client-came-back",
+    "stopped-at-breakpoint",
+    "read-not-judged",
+    "slot-lost",
+    "run-ended-early",
+    "walsender-wakeup-gap",
+    "eviction-wakes-nobody",
+    "switch-at-segment-end-panics",
 };
 
 constexpr std::size_t index(Count count) { return static_cast<std::size_t>(count); }

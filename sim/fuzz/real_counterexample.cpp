@@ -4,6 +4,7 @@
 #include "sim/base/limits.hpp"
 #include "sim/fuzz/counterexample.hpp"
 #include "sim/run/follow.hpp"
+#include "sim/schedule/random_run.hpp"
 #include "sim/shrink/shrinker.hpp"
 #include "sim/shrink/turns.hpp"
 
@@ -13,12 +14,14 @@ namespace {
 // In steps, of which it costs about this many to start a run.
 constexpr std::uint64_t kStartEffort = 2000;
 constexpr std::int64_t kEffortOnDeviations = 300'000;
-constexpr std::int64_t kEffortOnAllSettings = 700'000;
+constexpr std::int64_t kEffortOnOtherRuns = 500'000;
+constexpr std::int64_t kEffortOnAllSettings = 500'000;
 
 // A simpler run may be a little longer.
 constexpr std::uint64_t kSpareSteps = 1000;
 
-constexpr std::size_t kHoldsTried = 12;
+constexpr int kPasses = 2;
+constexpr std::size_t kHoldsTried = 8;
 
 // Takes a run that has not started to its end, or up to a number of steps.
 using Recipe = std::function<void(Subject& run, std::uint64_t most_steps)>;
@@ -40,7 +43,10 @@ Recipe by_holds(std::vector<Hold> holds) {
 class RealSimplifier {
  public:
   RealSimplifier(const Cases& cases, FailedRun failed)
-      : draft_(std::move(failed.draft)), violation_(std::move(failed.violation)) {
+      : cases_(cases),
+        number_(failed.number),
+        draft_(std::move(failed.draft)),
+        violation_(std::move(failed.violation)) {
     best_.moves = std::move(failed.witness.schedule);
     meet_limits([&] {
       std::optional<Found> again =
@@ -52,16 +58,22 @@ class RealSimplifier {
 
   Counterexample run() {
     const std::uint64_t original_steps = best_.moves.size();
-    within(kEffortOnDeviations, [&] {
-      if (find_recipe()) return;
-      drop_deviations();
-      find_recipe();
-    });
-    within(kEffortOnAllSettings, [&] {
-      while (offer_simpler(draft_, [&](const Changes& changes) { return offer(changes); }))
-        continue;
-    });
-    within(kEffortOnDeviations, [&] { drop_deviations(); });
+    within(kEffortOnOtherRuns, [&] { find_run_with_recipe(); });
+    // Each pass makes the runs shorter, and so leaves fewer preemptions to try as a recipe.
+    for (int pass = 0; pass < kPasses; ++pass) {
+      within(kEffortOnDeviations, [&] {
+        if ((pass == 0 && recipe_) || find_recipe()) return;
+        drop_deviations();
+        find_recipe();
+      });
+      bool is_simpler = false;
+      within(kEffortOnAllSettings, [&] {
+        while (offer_simpler(draft_, [&](const Changes& changes) { return offer(changes); }))
+          is_simpler = true;
+      });
+      within(kEffortOnDeviations, [&] { drop_deviations(); });
+      if (!is_simpler) break;
+    }
     return {draft_.experiment(), violation_, {std::move(best_.moves)}, original_steps};
   }
 
@@ -83,13 +95,17 @@ class RealSimplifier {
   }
 
   std::optional<Found> attempt(const Draft& draft, const Recipe& recipe) {
+    return attempt(draft, recipe, best_);
+  }
+
+  std::optional<Found> attempt(const Draft& draft, const Recipe& recipe, const Found& to_beat) {
     effort_.check();
     effort_.spend(kStartEffort);
     const std::unique_ptr<Subject> run = draft.experiment().subjects()();
     run->keep_moves();
     TurnLog log(*run);
     try {
-      recipe(*run, best_.moves.size() * 3 / 2 + kSpareSteps);
+      recipe(*run, to_beat.moves.size() * 3 / 2 + kSpareSteps);
     } catch (const InputError&) {
       return std::nullopt;  // the programs refuse these settings
     }
@@ -98,26 +114,49 @@ class RealSimplifier {
     return Found{std::move(log.rounds), std::move(run->moves()), run->name(run->violator())};
   }
 
-  bool adopt(Recipe recipe) {
-    std::optional<Found> found = attempt(draft_, recipe);
-    if (!found) return false;
-    best_ = std::move(*found);
-    recipe_ = std::move(recipe);
-    return true;
+  static std::vector<Recipe> guesses(const Found& failure) {
+    std::vector<Recipe> recipes = {by_holds({})};
+    const std::vector<Hold> holds = holds_in(failure.rounds, failure.violator);
+    for (std::size_t i = 0; i < std::min(holds.size(), kHoldsTried); ++i)
+      recipes.push_back(by_holds({holds[i]}));
+    if (holds.size() > kHoldsTried) return recipes;
+    if (holds.size() > 1) recipes.push_back(by_holds(holds));
+    const auto deviates = [](const Round& round) { return deviations({round}) > 0; };
+    const auto first = std::ranges::find_if(failure.rounds, deviates);
+    if (first != failure.rounds.end() && first != failure.rounds.begin()) {
+      recipes.push_back(by_rounds({first, failure.rounds.end()}, Repeat::for_ever));
+    }
+    return recipes;
+  }
+
+  std::optional<std::pair<Recipe, Found>> recipe_for(const Draft& draft, const Found& failure) {
+    for (Recipe& recipe : guesses(failure)) {
+      if (auto found = attempt(draft, recipe, failure))
+        return std::pair(std::move(recipe), std::move(*found));
+    }
+    return std::nullopt;
   }
 
   bool find_recipe() {
-    if (adopt(by_holds({}))) return true;
-    const std::vector<Hold> holds = holds_in(best_.rounds, best_.violator);
-    for (std::size_t i = 0; i < std::min(holds.size(), kHoldsTried); ++i) {
-      if (adopt(by_holds({holds[i]}))) return true;
+    recipe_ = nullptr;
+    if (auto works = recipe_for(draft_, best_)) std::tie(recipe_, best_) = std::move(*works);
+    return recipe_ != nullptr;
+  }
+
+  // The campaign's next runs may have the same failure in a form that is easier to shrink.
+  void find_run_with_recipe() {
+    find_recipe();
+    for (std::uint64_t number = number_ + 1; !recipe_; ++number) {
+      Case next = cases_.make(number);
+      std::optional<Found> found = attempt(next.draft, [&](Subject& run, std::uint64_t) {
+        run_randomly(run, next.plan, cases_.real_step_limit());
+      });
+      if (!found) continue;
+      std::optional<std::pair<Recipe, Found>> works = recipe_for(next.draft, *found);
+      if (!works) continue;
+      draft_ = std::move(next.draft);
+      std::tie(recipe_, best_) = std::move(*works);
     }
-    if (holds.size() > kHoldsTried) return false;
-    if (holds.size() > 1 && adopt(by_holds(holds))) return true;
-    const auto deviates = [](const Round& round) { return deviations({round}) > 0; };
-    const auto first = std::ranges::find_if(best_.rounds, deviates);
-    return first != best_.rounds.end() && first != best_.rounds.begin() &&
-           adopt(by_rounds({first, best_.rounds.end()}, Repeat::for_ever));
   }
 
   bool improve(Rounds rounds) {
@@ -154,6 +193,8 @@ class RealSimplifier {
     return true;
   }
 
+  const Cases& cases_;
+  std::uint64_t number_;
   Draft draft_;
   Violation violation_;
   Found best_;

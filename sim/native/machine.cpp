@@ -27,7 +27,7 @@ constexpr Duration kLongestRestlessness = 5s;
 
 constexpr int kStepsToGetName = 100;
 constexpr int kStepsInTurn = 1000;
-constexpr std::size_t kFramesShown = 4;
+constexpr std::size_t kFramesShown = 3;
 
 }  // namespace
 
@@ -233,9 +233,11 @@ void Machine::run_aside(const std::vector<ProcessId>& few) {
   --asides_;
 }
 
-void Machine::note(std::string_view kind, FunctionRef<std::string()> sentence) {
-  if (is_in_detail_ && asides_ == 0)
-    effects_.push_back({Effect::Kind::note, std::string(kind), sentence()});
+void Machine::note(std::string_view kind, FunctionRef<std::string()> sentence,
+                   const Process* actor) {
+  if (!is_in_detail_ || asides_ > 0) return;
+  effects_.push_back({Effect::Kind::note, std::string(kind), sentence(), "",
+                      actor != nullptr ? whereabouts(*actor) : ""});
 }
 
 void Machine::fail(ProcessId who, Violation violation) {

@@ -50,8 +50,9 @@ class Machine : public Subject, protected Listener {
   // The same for only these, until they all wait.
   void run_aside(const std::vector<ProcessId>& few);
 
-  // Adds a sentence to this step. It is only worked out for a trace.
-  void note(std::string_view kind, FunctionRef<std::string()> sentence);
+  // Adds a sentence to this step, with where `actor` is. It is only worked out for a trace.
+  void note(std::string_view kind, FunctionRef<std::string()> sentence,
+            const Process* actor = nullptr);
 
   // Such as "A (a.c:1) < B (b.c:2)": the innermost call, and the next few that matter.
   [[nodiscard]] std::string whereabouts(const Process& process);

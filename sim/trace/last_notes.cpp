@@ -29,7 +29,8 @@ std::vector<Highlight> last_notes(const Trace& trace, std::size_t most) {
       const bool is_preemption = effect->name == kPreemptionNote;
       if (++shown[effect->name] > (is_preemption ? kPreemptionsShown : kNotesOfAKind)) continue;
       if (!is_preemption && ++others > most) continue;
-      highlights.push_back({i, (effect->name == kErrorNote ? "raises " : "") + effect->value, ""});
+      highlights.push_back(
+          {i, (effect->name == kErrorNote ? "raises " : "") + effect->value, effect->function});
     }
   }
   std::ranges::reverse(highlights);

@@ -15,7 +15,7 @@ using sim::native::Site;
 const std::string kReturnTrue = "\xB8\x01\0\0\0\xC3"s;
 const std::string kReturnZero = "\x31\xC0\xC3";
 const std::string kIllegalInstruction = "\x0F\x0B";
-const std::string kLowerSecondArgumentFrom20 = "\x48\x83\xFE\x14\x72\x03\x48\xFF\xCE";
+const std::string kLowerSecondArgumentFrom34 = "\x48\x83\xFE\x22\x72\x03\x48\xFF\xCE";
 
 class BrokenServer : public Scheduled {
  protected:
@@ -114,8 +114,8 @@ TEST_F(BrokenServer, ThatClosesNothingLeaks) {
 }
 
 TEST_F(BrokenServer, ThatOpensTheSegmentBeforeIsCaughtAtTheRead) {
-  prepend("wal_segment_open", kLowerSecondArgumentFrom20);
-  const Words arguments = {"--set=walsenders=0", "--set=workload=commit:10MB",
+  prepend("wal_segment_open", kLowerSecondArgumentFrom34);
+  const Words arguments = {"--set=walsenders=0", "--set=workload=commit:3MB",
                            "--set=max_wal_size=1GB", "--set=wal_buffers=512"};
   expect_violation("no-stale-fd", arguments, {"reads", "through a descriptor opened on 00000001"});
   expect_violation("no-unexpected-pageaddr", arguments + Words{"--property=no-unexpected-pageaddr"},
