@@ -9,10 +9,13 @@
 namespace walsim::real {
 namespace {
 
-constexpr std::string_view kAdvice =
-    "Install PostgreSQL 17 or later with its server headers: the packages postgresql-18 and "
-    "postgresql-server-dev-18 where apt has them, conda-forge's postgresql, or a build of your "
-    "own. Then put its pg_config on the PATH, or name it with --pg-config.";
+std::string advice(int oldest_major) {
+  return fmt::format(
+      "Install PostgreSQL {} or later with its server headers: the packages postgresql-18 and "
+      "postgresql-server-dev-18 where apt has them, conda-forge's postgresql, or a build of your "
+      "own. Then put its pg_config on the PATH, or name it with --pg-config.",
+      oldest_major);
+}
 
 // As a shell would find it.
 std::optional<Path> locate(const std::string& program) {
@@ -50,7 +53,7 @@ Installation ask(const Path& pg_config, int oldest_major) {
 std::string Installation::program(std::string_view name) const {
   const Path path = bindir / name;
   if (exists(path)) return path;
-  throw sim::InputError(fmt::format("{} is missing. {}", path.string(), kAdvice));
+  throw sim::InputError(fmt::format("{} is missing. {}", path.string(), advice(major)));
 }
 
 Installation find_postgres(const std::optional<std::string>& pg_config, int oldest_major) {
@@ -69,7 +72,7 @@ Installation find_postgres(const std::optional<std::string>& pg_config, int olde
       if (&candidate == &candidates.front()) cause = error.what();
     }
   }
-  throw sim::InputError(fmt::format("{}.\n{}", cause, kAdvice));
+  throw sim::InputError(fmt::format("{}.\n{}", cause, advice(oldest_major)));
 }
 
 Path find_compiler() {

@@ -66,7 +66,7 @@ std::optional<std::size_t> Decoded::read_message(std::string_view message) const
 bool Decoded::take(std::string_view message, model::Lsn lsn) {
   using namespace std::string_view_literals;
   const char kind = message.empty() ? '\0' : message.front();
-  if (kind == 'B') transaction_.emplace();
+  if (kind == 'B') transaction_ = Parts{};
   if (kind == 'R' && rest_of(message, kNamespaceAt).starts_with("public\0walsim\0"sv)) {
     table_ = number_at(message, kRelationAt, kLengthSize);
   }

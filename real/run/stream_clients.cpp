@@ -62,7 +62,7 @@ void StreamRun::insert(Inserter& inserter) {
   }
   inserter.in_progress.reset();
   inserter.is_done = true;
-  wait({"disconnect"});
+  wait({"disconnect"});  // never, as that would only add steps
 }
 
 void StreamRun::do_chore(const Chore& chore, Session& session) {

@@ -40,6 +40,8 @@ class Call {
     std::optional<Wait> (Call::*wait)() const = nullptr;
   };
 
+  static const std::initializer_list<Rule> kRules;
+
   static const Rule* rule_for(long number);
   [[noreturn]] void refuse(std::string_view what) const;
 

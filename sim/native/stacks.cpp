@@ -175,8 +175,8 @@ std::vector<Frame> Stacks::frames(const Tracee& process) {
     if (here.back().function != "_start") frames.insert(frames.end(), here.begin(), here.end());
   }
   // A compiler may split a function in two, of which one calls the other.
-  const auto repeats = std::ranges::unique(frames, {}, &Frame::function);
-  frames.erase(repeats.begin(), repeats.end());
+  const auto is_same = [](const Frame& a, const Frame& b) { return a.function == b.function; };
+  frames.erase(std::unique(frames.begin(), frames.end(), is_same), frames.end());
   return frames;
 }
 

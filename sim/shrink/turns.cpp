@@ -95,8 +95,8 @@ std::vector<Hold> holds_in(const Rounds& rounds, const std::string& suspect) {
       if (std::ranges::count(holds, hold) == 0) holds.push_back(std::move(hold));
     }
   }
-  std::ranges::stable_partition(holds,
-                                [&](const Hold& each) { return each.kind == kind_of(suspect); });
+  std::stable_partition(holds.begin(), holds.end(),
+                        [&](const Hold& each) { return each.kind == kind_of(suspect); });
   return holds;
 }
 

@@ -118,7 +118,8 @@ static void outside(void) {
   snprintf(place.sun_path, sizeof(place.sun_path), "%s/file", argument);
   tell("create", open(place.sun_path, O_WRONLY | O_CREAT, 0600));
   snprintf(place.sun_path, sizeof(place.sun_path), "%s/socket", argument);
-  tell("connect", connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr*)&place, sizeof(place)));
+  tell("connect",
+       connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr*)&place, sizeof(place)));
   tell("tcp", socket(AF_INET, SOCK_STREAM, 0));
 }
 
@@ -140,8 +141,8 @@ int main(int count, char** words) {
   const struct {
     const char* name;
     void (*run)(void);
-  } programs[] = {{"facts", facts},       {"timers", timers},   {"waits", waits},
-                  {"commands", commands}, {"outside", outside}, {"flock", lock_file},
+  } programs[] = {{"facts", facts},       {"timers", timers},       {"waits", waits},
+                  {"commands", commands}, {"outside", outside},     {"flock", lock_file},
                   {"thread", thread},     {"count", count_for_ever}};
   argument = count > 2 ? words[2] : "";
   for (size_t i = 0; count > 1 && i < sizeof(programs) / sizeof(*programs); ++i) {

@@ -1,4 +1,5 @@
-// Two processes with a known race between them. The argument says which. It exits with 1 if it lost.
+// Two processes with a known race between them. The argument says which. It exits with 1 if it
+// lost.
 #include <fcntl.h>
 #include <semaphore.h>
 #include <string.h>
@@ -11,7 +12,7 @@ static struct Shared {
   volatile int is_taken;
   sem_t locks[2];
   char text[64];
-}* shared;
+} * shared;
 
 // No system call lies between the load and the store.
 __attribute__((noinline)) void add_one(int who) {
@@ -55,8 +56,11 @@ int main(int count, char** words) {
   const struct {
     const char* name;
     void (*work)(int who);
-  } races[] = {{"add", add_one},       {"locked", add_under_lock}, {"create", create_once},
-               {"deadlock", lock_both}, {"copy", copy_text}};
+  } races[] = {{"add", add_one},
+               {"locked", add_under_lock},
+               {"create", create_once},
+               {"deadlock", lock_both},
+               {"copy", copy_text}};
   shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   for (int who = 0; who < 2; ++who) sem_init(&shared->locks[who], 1, 1);
   usleep(1);

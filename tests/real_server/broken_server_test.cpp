@@ -21,7 +21,7 @@ class BrokenServer : public Scheduled {
  protected:
   // The programs find the rest from where they are.
   std::string find_server() override {
-    const fs::path original = fs::canonical(Scheduled::find_server()).parent_path();
+    const fs::path original = fs::canonical(debians_server()).parent_path();
     const fs::path copy =
         path("copy") / original.lexically_relative(fs::canonical(WALSIM_DEBIAN_POSTGRES));
     fs::create_directories(copy);
@@ -85,7 +85,7 @@ TEST_F(BrokenServer, ThatWakesNobodyLosesAWakeupWithItsDelay) {
   expect_violation("no-lost-wakeup", {"--set=workload=commit:100", "--out=lost.json"},
                    {"sleeps although", "comes", " s later"});
 
-  pg_config_ = Scheduled::find_server();
+  pg_config_ = debians_server();
   cache_ = WALSIM_TEST_CACHE;
   const Result mended = on_server({"replay", "lost.json"});
   EXPECT_EQ(mended.code, 0);

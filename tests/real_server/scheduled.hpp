@@ -20,7 +20,9 @@ inline Words operator+(Words first, const Words& second) {
 
 class Scheduled : public ProgramTest {
  protected:
-  virtual std::string find_server() {
+  virtual std::string find_server() { return debians_server(); }
+
+  static std::string debians_server() {
     const std::string path = WALSIM_DEBIAN_POSTGRES "/pg_config";
     if (!std::filesystem::exists(path))
       throw sim::InputError("scripts/test has not unpacked " + path);
