@@ -80,7 +80,14 @@ void report_tallies(Report& report, const sim::Coverage& coverage) {
   if (const std::uint64_t lost = coverage.counts[index(real::Count::slot_lost)]) {
     report.bounds.push_back(counted(lost, "client") + " gave up at a slot that was lost");
   }
+  if (coverage.counts[index(real::Count::place_unknown)] > 0) {
+    report.unused.emplace_back("breakpoints");
+    report.bounds.emplace_back(
+        "a breakpoint was left out, as no instruction of this build begins there");
+  }
+  const bool has_pgbench = !report.scenario.experiment.settings.text("pgbench").empty();
   for (const std::string& name : report.scenario.chosen) {
+    if (name.starts_with("pgbench_") && !has_pgbench) report.unused.push_back(name);
     if (name.find('.') != std::string::npos)
       report.bounds.push_back(name + " may be unused: the server takes any name with a dot");
   }

@@ -32,6 +32,9 @@ void StreamRun::start() {
   run_aside({});
   if (!prepare("the readers", is_warm)) return;
 
+  for (const std::string& place : setup.breakpoints) {
+    if (!server.code.site_named(place.substr(0, place.find('*')))) count(Count::place_unknown);
+  }
   has_begun_ = true;
   last_progress_ = now();
   for (Process* process : kernel().living()) joined(*process);

@@ -23,6 +23,7 @@ enum class Count : std::uint8_t {
   // What was not judged
   read_not_judged,
   slot_lost,
+  place_unknown,
   run_ended_early,
   // Open bugs of PostgreSQL
   wakeup_gap,
@@ -30,7 +31,7 @@ enum class Count : std::uint8_t {
   switch_panic,
 };
 
-inline constexpr std::array<std::string_view, 17> kCountNames = {
+inline constexpr std::array<std::string_view, 18> kCountNames = {
     "commit-acknowledged",
     "flush-on-page-edge",
     "flush-on-segment-edge",
@@ -44,6 +45,7 @@ inline constexpr std::array<std::string_view, 17> kCountNames = {
     "stopped-at-breakpoint",
     "read-not-judged",
     "slot-lost",
+    "place-unknown",
     "run-ended-early",
     "walsender-wakeup-gap",
     "eviction-wakes-nobody",

@@ -108,6 +108,17 @@ TEST_F(Scheduled, AScenarioBringsItsOwnScripts) {
   EXPECT_TRUE(says(typo.err, {"sql fails", "syntax error at or near \"SELEC\""}));
 }
 
+TEST_F(Scheduled, APassNamesWhatHadNoEffect) {
+  const Words one = kSmall + Words{"--runs=1", "--set=workload=commit:100"};
+  const sim::JsonNode used = verdict(0, one + Words{"--set=breakpoints=XLogFlush"});
+  EXPECT_EQ(used["unused"].dump(), "[]");
+  EXPECT_GT(count(used["coverage"]["events"]["stopped-at-breakpoint"]), 0);
+  EXPECT_EQ(
+      verdict(0, one + Words{"--set=breakpoints=XLogFlash", "--set=pgbench_clients=3"})["unused"]
+          .dump(),
+      R"(["breakpoints","pgbench_clients"])");
+}
+
 TEST_F(Scheduled, ARunThatNeverEndsIsNoPass) {
   EXPECT_EQ(verdict(3, kSmall + Words{"--runs=2", "--max-steps=5"})["verdict"].text(),
             "incomplete");
