@@ -11,6 +11,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/report_text.hpp"
+#include "real/scenario/setup.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -40,7 +41,7 @@ std::vector<std::string> split_values(std::string_view text) {
   return values;
 }
 
-std::vector<Axis> read_axes(const Arguments& arguments) {
+std::vector<Axis> read_axes(const Arguments& arguments, std::span<const std::string_view> scripts) {
   std::vector<Axis> axes;
   for (const std::string& text : arguments.values(kSet)) {
     const std::size_t equals = text.find('=');
@@ -49,7 +50,10 @@ std::vector<Axis> read_axes(const Arguments& arguments) {
     }
     const std::string name = sim::lowercase(sim::trim(text.substr(0, equals)));
     std::erase_if(axes, [&](const Axis& earlier) { return earlier.name == name; });
-    const Axis& axis = axes.emplace_back(Axis{name, split_values(text.substr(equals + 1))});
+    const std::string value = text.substr(equals + 1);
+    const bool is_script = std::ranges::count(scripts, name) > 0;
+    const Axis& axis =
+        axes.emplace_back(Axis{name, is_script ? std::vector{value} : split_values(value)});
     const auto assigns = [](const std::string& value) {
       return value.find('=') != std::string::npos;
     };
@@ -104,9 +108,10 @@ std::vector<std::string> table_row(const Variant& variant, const Report& report)
 
 }  // namespace
 
-std::vector<std::vector<Assignment>> combinations(const Arguments& arguments) {
+std::vector<std::vector<Assignment>> combinations(const Arguments& arguments,
+                                                  std::span<const std::string_view> scripts) {
   std::vector<std::vector<Assignment>> all(1);
-  for (const Axis& axis : read_axes(arguments)) {
+  for (const Axis& axis : read_axes(arguments, scripts)) {
     if (all.size() * axis.values.size() > kMostCombinations) {
       throw sim::InputError(fmt::format("--set: more than {} combinations", kMostCombinations));
     }
@@ -138,7 +143,9 @@ std::vector<Variant> variants_of(const Scenario& base, const Arguments& argument
   for (const std::string& id : arguments.values(kBug)) bugs.push_back(load_bug(id));
   const Variant common = common_part(base, bugs, arguments);
   std::vector<Variant> variants;
-  for (std::vector<Assignment>& assignments : combinations(arguments)) {
+  std::span<const std::string_view> scripts;
+  if (base.experiment.is_real()) scripts = real::kScriptSettings;
+  for (std::vector<Assignment>& assignments : combinations(arguments, scripts)) {
     Variant& variant = variants.emplace_back(common);
     variant.scenario.apply(assignments);
     const auto& settings = variant.scenario.experiment.settings.entries();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,9 @@
 namespace walsim::cli {
 
 // Every combination that --set asks for, with the last option varying fastest. Without --set there
-// is one, and it is empty.
-std::vector<std::vector<Assignment>> combinations(const Arguments& arguments);
+// is one, and it is empty. The values of the settings in `scripts` are taken whole.
+std::vector<std::vector<Assignment>> combinations(const Arguments& arguments,
+                                                  std::span<const std::string_view> scripts = {});
 
 struct Variant {
   // Such as "stale-fd with read_path=v4", and "stale-fd-v4" for a file.

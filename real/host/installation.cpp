@@ -29,14 +29,14 @@ std::optional<Path> locate(const std::string& program) {
 }
 
 Installation ask(const Path& pg_config, int oldest_major) {
-  const std::string answer = Child::run(
-      {{pg_config, "--version", "--bindir", "--includedir", "--includedir-server", "--sharedir"}});
+  const std::string answer =
+      Child::run({{pg_config, "--version", "--bindir", "--includedir", "--includedir-server"}});
   const std::vector<std::string_view> lines = sim::split(sim::trim(answer), "\n");
   constexpr std::string_view kName = "PostgreSQL ";
-  if (lines.size() != 5 || !lines[0].starts_with(kName)) {
+  if (lines.size() != 4 || !lines[0].starts_with(kName)) {
     throw sim::InputError(pg_config.string() + " does not answer as pg_config does");
   }
-  Installation found{std::string(lines[0]), 0, lines[1], lines[2], lines[3], lines[4]};
+  Installation found{std::string(lines[0]), 0, lines[1], lines[2], lines[3], pg_config};
   std::from_chars(lines[0].begin() + kName.size(), lines[0].end(), found.major);
   if (found.major < oldest_major) {
     throw sim::InputError(
@@ -55,6 +55,8 @@ std::string Installation::program(std::string_view name) const {
   if (exists(path)) return path;
   throw sim::InputError(fmt::format("{} is missing. {}", path.string(), advice(major)));
 }
+
+Path Installation::sharedir() const { return sim::trim(Child::run({{pg_config, "--sharedir"}})); }
 
 Installation find_postgres(const std::optional<std::string>& pg_config, int oldest_major) {
   std::vector<Path> candidates;

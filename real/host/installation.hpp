@@ -12,13 +12,14 @@ namespace walsim::real {
 
 struct Installation {
   [[nodiscard]] std::string program(std::string_view name) const;
+  [[nodiscard]] Path sharedir() const;
 
   std::string version;  // such as "PostgreSQL 18.6"
   int major = 0;
   Path bindir;
   Path includedir;
   Path includedir_server;
-  Path sharedir;
+  Path pg_config;
 };
 
 inline constexpr int kFirstMajorThatReadsBuffers = 17;

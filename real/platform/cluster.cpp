@@ -72,7 +72,7 @@ sim::native::FolderImage make_cluster(const Server& server, const model::Geometr
 
 sim::Hash cluster_inputs(const Server& server) {
   std::set<Path> files = {server.installation.program("initdb")};
-  for (const auto& entry : std::filesystem::directory_iterator(server.installation.sharedir)) {
+  for (const auto& entry : std::filesystem::directory_iterator(server.installation.sharedir())) {
     if (entry.is_regular_file()) files.insert(entry.path());
   }
   sim::Hash hash = sim::mix(server.code.hash(), kPreparation);

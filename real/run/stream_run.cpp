@@ -69,7 +69,7 @@ void StreamRun::joined(Process& process) {
 void StreamRun::logged(Process& process, const LogLine& line) { scripts_.logged(process, line); }
 
 // A switch record ends with its segment, and the WAL writer is asked for a page header more. It
-// dies, or flushes just that, and then a reader takes whatever follows the header for a record.
+// dies, or flushes just that, and then readers fail just behind the header.
 std::optional<Count> StreamRun::known_cause(const Process& process) const {
   const model::Geometry& geometry = setup.geometry;
   const auto has_said = [&](std::string_view words, Lsn lsn) {
@@ -82,9 +82,11 @@ std::optional<Count> StreamRun::known_cause(const Process& process) const {
     if (!is_switch_record(
             files_.written.read(edge - model::SizeOfXLogRecord, model::SizeOfXLogRecord)))
       continue;
+    const Lsn past_header = edge + model::SizeOfXLogLongPHD;
     const bool is_symptom =
         role_of(process) != "walwriter"
-            ? has_said(" at", edge + model::SizeOfXLogLongPHD)
+            ? has_said(" at", past_header) ||
+                  has_said("past end of generated WAL: requested", past_header)
             : edge == last_edge && (has_said("PANIC:  xlog write request", edge) ||
                                     has_logged(process, "Insert >= Write"));
     if (is_symptom) return Count::switch_panic;

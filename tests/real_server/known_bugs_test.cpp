@@ -37,6 +37,7 @@ TEST_F(KnownBugs, ASwitchAtASegmentsEndPanics) {
   expect_known("switch-at-segment-end-panics", arguments,
                {"fails although its slot retains the WAL", "00028"},
                {"--property=retained-wal-is-readable"});
+  EXPECT_EQ(fuzz(arguments + Words{"--set=sender=physical", "--set=wal_buffers=512"}).code, 0);
   const Words alone = {"--set=walsenders=0", "--set=readers=0", "--known=fail"};
   EXPECT_TRUE(says(verdict(1, arguments + alone)["message"].text(),
                    {"walwriter dies of SIGABRT", "known bug", "PANIC: xlog write request"}));

@@ -103,6 +103,9 @@ TEST_F(Scheduled, AScenarioBringsItsOwnScripts) {
   EXPECT_EQ(fewer.code, 1);
   EXPECT_TRUE(
       says(fewer.out, {"no-panic is violated", "the script sql fails: ERROR: rows are missing"}));
+  const Words quoting = {"--set=sql=SELECT 'a,b', 1 = 1", "--json"};
+  EXPECT_EQ(on_server(arguments + quoting).json().at(0)["settings"]["sql"].text(),
+            "SELECT 'a,b', 1 = 1");
   const Result typo = on_server(arguments + Words{"--set=sql=SELEC 1"});
   EXPECT_EQ(typo.code, 2);
   EXPECT_TRUE(says(typo.err, {"sql fails", "syntax error at or near \"SELEC\""}));
