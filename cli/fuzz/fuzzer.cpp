@@ -13,6 +13,7 @@
 #include "cli/run/violation.hpp"
 #include "properties/generators/plans.hpp"
 #include "real/scenario/counts.hpp"
+#include "real/scenario/features.hpp"
 #include "sim/fuzz/counterexample.hpp"
 
 namespace walsim::cli {
@@ -104,7 +105,11 @@ void use_ranks(sim::Ranks& others) { ranks_in_use = &others; }
 
 Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::string& title) {
   const Stopwatch stopwatch;
-  const sim::SettingNames open = sim::open_settings(*scenario.experiment.model, scenario.chosen);
+  sim::SettingNames open = sim::open_settings(*scenario.experiment.model, scenario.chosen);
+  if (scenario.experiment.is_real()) {
+    for (const std::string& name : real::never_drawn(scenario.experiment.settings))
+      open.erase(name);
+  }
   sim::Cases cases{.base = scenario.experiment,
                    .open = open,
                    .draw_plan = scenario.experiment.is_real() ? properties::draw_real_plan

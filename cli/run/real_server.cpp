@@ -23,6 +23,43 @@ std::shared_ptr<const sim::Platform> open_server([[maybe_unused]] const Argument
 #endif
 }
 
+// A property, and what must have happened for it to be tested.
+constexpr std::array<std::pair<std::string_view, real::Count>, 5> kOccasions = {{
+    {"ack-implies-durable", real::Count::recovered},
+    {"standby-is-prefix-of-primary", real::Count::standby_caught_up},
+    {"standby-catches-up", real::Count::standby_caught_up},
+    {"shutdown-terminates", real::Count::stopped},
+    {"shutdown-delivers", real::Count::stop_delivered},
+}};
+
+// True if no property was tested at all.
+bool report_untested(Report& report, const sim::Coverage& coverage) {
+  const std::vector<std::string>& properties = report.scenario.experiment.properties;
+  std::size_t untested = 0;
+  for (const auto& [property, occasion] : kOccasions) {
+    if (std::ranges::count(properties, property) == 0 || coverage.counts[index(occasion)] > 0)
+      continue;
+    report.bounds.push_back(fmt::format("{} was not tested, as {} never happened", property,
+                                        real::kCountNames.at(index(occasion))));
+    ++untested;
+  }
+  return untested > 0 && untested == properties.size();
+}
+
+void report_exemptions(Report& report, const sim::Coverage& coverage) {
+  if (const std::uint64_t reads = coverage.counts[index(real::Count::read_not_judged)];
+      reads > 0 && std::ranges::count(report.scenario.experiment.properties, "no-stale-fd") > 0) {
+    report.bounds.push_back(
+        fmt::format("no-stale-fd did not judge {} made outside WALRead()", counted(reads, "read")));
+  }
+  if (const std::uint64_t lost = coverage.counts[index(real::Count::slot_lost)])
+    report.bounds.push_back(counted(lost, "client") + " gave up at a slot that was lost");
+  if (const std::uint64_t behind = coverage.counts[index(real::Count::standby_left_behind)])
+    report.bounds.push_back(counted(behind, "standby") + " needed WAL that nothing had retained");
+  if (const std::uint64_t ahead = coverage.counts[index(real::Count::standby_diverged)])
+    report.bounds.push_back(counted(ahead, "standby") + " had replayed more than the promoted one");
+}
+
 }  // namespace
 
 void attach_server(Scenario& scenario, const Arguments& arguments) {
@@ -73,12 +110,10 @@ void report_tallies(Report& report, const sim::Coverage& coverage) {
   if (exit_code(report.verdict) != ExitCode::success) return;
   if (!met.empty()) report.bounds.push_back("known bugs passed over: " + sim::join(met, ", "));
   report.bounds.emplace_back("one process runs at a time, so no barrier is tested");
-  if (const std::uint64_t reads = coverage.counts[index(real::Count::read_not_judged)]) {
-    report.bounds.push_back(
-        fmt::format("no-stale-fd did not judge {} made outside WALRead()", counted(reads, "read")));
-  }
-  if (const std::uint64_t lost = coverage.counts[index(real::Count::slot_lost)]) {
-    report.bounds.push_back(counted(lost, "client") + " gave up at a slot that was lost");
+  report_exemptions(report, coverage);
+  if (report_untested(report, coverage)) {
+    report.verdict = Verdict::incomplete;
+    report.reason = report.bounds.back();
   }
   if (coverage.counts[index(real::Count::place_unknown)] > 0) {
     report.unused.emplace_back("breakpoints");

@@ -61,9 +61,11 @@ sim::native::FolderImage make_cluster(const Server& server, const model::Geometr
           "pg_resetwal",
           {"--next-oid=16384",
            "--next-wal-file=" + to_string(geometry.XLogFileName({1}, kFirstSegment)), data}));
+  // A standby refuses to start with lower limits than those that were last in force.
   sim::native::Program single =
       server.program("postgres", {"--single", "-D", data, "--wal_level=logical",
-                                  "--wal_recycle=off", "--exit_on_error=on", kDatabase});
+                                  "--wal_recycle=off", "--exit_on_error=on", "--max_connections=4",
+                                  "--max_wal_senders=0", "--max_worker_processes=0", kDatabase});
   single.input = "preparation";
   sim::native::unpack({{single.input, std::string(kPreparation)}}, workshop.kernel().sandbox());
   workshop.run("postgres", single);

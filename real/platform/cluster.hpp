@@ -1,7 +1,7 @@
 // The small data directory that every run starts from.
 #pragma once
 
-#include "real/run/server_run.hpp"
+#include "real/server/server_run.hpp"
 
 namespace walsim::real {
 

@@ -1,6 +1,6 @@
 #include "real/platform/learning.hpp"
 
-#include "real/run/stream_run.hpp"
+#include "real/run/cluster_run.hpp"
 #include "sim/schedule/random_run.hpp"
 
 namespace walsim::real {
@@ -21,12 +21,12 @@ const sim::Changes kLesson = {
 constexpr sim::Plan kLessonPlan{.seed = 1, .policy = sim::Policy::uniform};
 constexpr std::uint64_t kLongestLesson = 100'000;
 
-class Apprentice final : public StreamRun {
+class Apprentice final : public ClusterRun {
  public:
-  using StreamRun::StreamRun;
+  using ClusterRun::ClusterRun;
 
   void start() override {
-    StreamRun::start();
+    ClusterRun::start();
     kernel().watch_shared_memory();
   }
 

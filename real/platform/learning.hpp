@@ -1,7 +1,7 @@
 // Finding the instructions of a build that touch shared memory.
 #pragma once
 
-#include "real/run/server_run.hpp"
+#include "real/server/server_run.hpp"
 #include "sim/native/sites.hpp"
 
 namespace walsim::real {

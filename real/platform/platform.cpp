@@ -8,7 +8,7 @@
 #include "real/platform/cache.hpp"
 #include "real/platform/cluster.hpp"
 #include "real/platform/learning.hpp"
-#include "real/run/stream_run.hpp"
+#include "real/run/cluster_run.hpp"
 
 namespace walsim::real {
 namespace {
@@ -17,7 +17,7 @@ using sim::native::FolderImage;
 using sim::native::SharedSites;
 
 // Of what is cached. It goes up when the same build would give something else.
-constexpr int kCacheVersion = 1;
+constexpr int kCacheVersion = 2;
 
 FolderImage as_text(const SharedSites& sites) {
   FolderImage files;
@@ -45,6 +45,7 @@ class Postgres final : public ServerPlatform {
         announce_(std::move(announce)),
         inputs_(sim::mix(cluster_inputs(server_), kCacheVersion)) {
     build = {server_.installation.version, fmt::format("{:016x}", server_.code.hash())};
+    major = server_.installation.major;
     counted.assign(kCountNames.begin(), kCountNames.end());
   }
 
@@ -52,7 +53,7 @@ class Postgres final : public ServerPlatform {
       const sim::Experiment& experiment) const override {
     Setup setup(experiment);
     const FolderImage& image = cluster(setup.geometry);
-    return std::make_unique<StreamRun>(server_, image, std::move(setup));
+    return std::make_unique<ClusterRun>(server_, image, std::move(setup));
   }
 
   [[nodiscard]] std::vector<std::string> draw_breakpoints(std::size_t count,

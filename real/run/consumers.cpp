@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "real/run/wakeups.hpp"
+#include "real/judges/wakeups.hpp"
 
 namespace walsim::real {
 namespace {
@@ -33,18 +33,20 @@ std::string in_network_order(std::uint64_t number) {
 
 }  // namespace
 
-Consumer::Consumer(const Sources& sources, std::string its_name, std::optional<Sender> kind)
-    : name(std::move(its_name)),
+std::string slot_creation(const std::string& name, Sender kind) {
+  return kind == Sender::physical
+             ? fmt::format("SELECT pg_create_physical_replication_slot('{}', true)", name)
+             : fmt::format("SELECT pg_create_logical_replication_slot('{}', 'pgoutput')", name);
+}
+
+Consumer::Consumer(const Sources& sources, Node& its_node, std::string its_name,
+                   std::optional<Sender> kind)
+    : node(its_node),
+      name(std::move(its_name)),
       run_(sources.run),
       written_(sources.written),
       kind_(kind),
       decoded_(sources.ledger) {}
-
-std::string Consumer::slot_creation() const {
-  return kind_ == Sender::physical
-             ? fmt::format("SELECT pg_create_physical_replication_slot('{}', true)", name)
-             : fmt::format("SELECT pg_create_logical_replication_slot('{}', 'pgoutput')", name);
-}
 
 bool Consumer::has_all_up_to(Lsn flushed) const {
   return has_given_up_ ||
@@ -58,6 +60,8 @@ ProcessId Consumer::server_process() const {
 void Consumer::run(Lsn start) {
   received_ = start;
   while (!has_given_up_) {
+    run_.wait_until("connect", [&] { return node.is_open || has_given_up_; });
+    if (has_given_up_) return;
     std::optional<Refusal> refusal;
     try {
       kind_ ? stream() : read();
@@ -68,7 +72,8 @@ void Consumer::run(Lsn start) {
       has_given_up_ = true;
     }
     awaited_ = nullptr;
-    if (refusal) has_given_up_ = !can_come_back(*refusal);
+    if (!refusal) streaming_walsender_ = nullptr;
+    if (refusal && !refusal->is_excused && !can_come_back(*refusal)) has_given_up_ = true;
     if (has_given_up_) return;
     if (refusal) run_.wait({.operation = "try again", .deadline = run_.now() + kPauseBeforeRetry});
     if (order == Order::leave)
@@ -90,7 +95,8 @@ bool Consumer::can_come_back(const Refusal& refusal) {
     throw sim::InputError(fmt::format("{} cannot start: {}", name, refusal.text()));
   }
   try {
-    Session session(run_, {name + "'s inquiry", "inquiry"});
+    if (!node.is_open) throw Refusal{};
+    Session session(run_, node, {name + "'s inquiry", "inquiry"});
     const auto rows = session.query(
         fmt::format("SELECT wal_status FROM pg_replication_slots WHERE slot_name = '{}'", name));
     if (rows.empty() || rows[0][0] == "lost" || rows[0][0] == "unreserved") {
@@ -114,22 +120,24 @@ bool Consumer::can_come_back(const Refusal& refusal) {
 }
 
 void Consumer::stream() {
-  const bool is_physical = kind_ == Sender::physical;
-  backend_ = {name, std::string(is_physical ? kPhysicalRole : kLogicalRole)};
+  streaming_walsender_ = nullptr;
+  backend_ = {name, std::string(is_physical() ? kPhysicalRole : kLogicalRole)};
   decoded_.restart();
-  Session session(run_, backend_, is_physical ? "true" : "database");
-  session.query(is_physical
+  Session session(run_, node, backend_, is_physical() ? "true" : "database");
+  session.query(is_physical()
                     ? fmt::format("START_REPLICATION SLOT {} {}", name, to_string(received_))
                     : fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', "
                                   "publication_names 'walsim', messages 'true')",
                                   name, to_string(decoded_.position())));
-  while (order != Order::leave) {
+  while (order != Order::leave && !has_given_up_) {
     awaited_ = order == Order::listen ? &session.backend() : nullptr;
     if (order == Order::stall) {
       run_.note("client", [] { return "stops reading"; });
       run_.wait({.operation = "read again", .condition = [&] { return order != Order::stall; }});
-    } else if (const auto message = session.receive([&] { return order != Order::listen; })) {
+    } else if (const auto message =
+                   session.receive([&] { return order != Order::listen || has_given_up_; })) {
       awaited_ = nullptr;
+      streaming_walsender_ = &session.backend();
       take(session, *message);
     }
   }
@@ -147,7 +155,7 @@ void Consumer::take(Session& session, std::string_view message) {
     const std::string_view data = message.substr(kDataAt);
     if (kind_ == Sender::physical) {
       take_wal(server_process(), lsn, data, sent);
-    } else if (decoded_.take(data, lsn)) {
+    } else if (decoded_.take(data, lsn) && node.number == 0) {
       // Its record's last bytes may be zeros, and those of a header are not.
       const Lsn tail = lsn - model::SizeOfXLogRecord;
       check_flushed(server_process(), tail, written_.read(tail, lsn - tail), sent);
@@ -193,11 +201,13 @@ void Consumer::reply(Session& session) const {
 
 void Consumer::read() {
   backend_ = {name, "reader"};
-  Session session(run_, backend_);
+  if (run_.steps() > 0) decoded_.forgive();
+  Session session(run_, node, backend_);
   for (;;) {
     awaited_ = &session.backend();
-    if (!is_to_read) run_.wait({.operation = "read", .condition = [&] { return is_to_read; }});
+    run_.wait_until("read", [&] { return is_to_read || session.is_stale(); });
     awaited_ = nullptr;
+    if (session.is_stale()) return;
     is_to_read = false;
     run_.note("client", [] { return "calls pg_logical_slot_get_binary_changes()"; });
     const Lsn flushed = session.lsn_from("SELECT pg_current_wal_flush_lsn()");

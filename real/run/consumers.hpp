@@ -1,11 +1,13 @@
 // The clients that take WAL from the server, and hold it against what was written and inserted.
 #pragma once
 
-#include "real/run/ledger.hpp"
-#include "real/run/session.hpp"
-#include "real/run/written_wal.hpp"
+#include "real/judges/ledger.hpp"
+#include "real/judges/written_wal.hpp"
+#include "real/server/session.hpp"
 
 namespace walsim::real {
+
+std::string slot_creation(const std::string& name, Sender kind);
 
 class Consumer : sim::Pinned {
  public:
@@ -18,9 +20,7 @@ class Consumer : sim::Pinned {
   enum class Order : std::uint8_t { listen, stall, leave };
 
   // `name` is that of its server process and of its slot. Without a kind it is a local reader.
-  Consumer(const Sources& sources, std::string name, std::optional<Sender> kind);
-
-  [[nodiscard]] std::string slot_creation() const;
+  Consumer(const Sources& sources, Node& node, std::string name, std::optional<Sender> kind);
 
   // The client's whole life, from when `start` is flushed and the slot exists.
   void run(Lsn start);
@@ -31,11 +31,17 @@ class Consumer : sim::Pinned {
   // Its server process, while it only waits for what that will send or for an order to read.
   [[nodiscard]] Process* awaited() const { return awaited_; }
   [[nodiscard]] bool is_reader() const { return !kind_; }
+  [[nodiscard]] bool is_physical() const { return kind_ == Sender::physical; }
+
+  // From the stream's first message until the client hangs up.
+  [[nodiscard]] const Process* streaming_walsender() const { return streaming_walsender_; }
   [[nodiscard]] Lsn position() const {
     return kind_ == Sender::physical ? received_ : decoded_.position();
   }
   [[nodiscard]] bool has_given_up() const { return has_given_up_; }
+  void give_up() { has_given_up_ = true; }
 
+  Node& node;
   const std::string name;
   Order order = Order::listen;
   bool is_to_read = true;  // for a reader
@@ -55,8 +61,9 @@ class Consumer : sim::Pinned {
   std::optional<Sender> kind_;
   Decoded decoded_;
   Lsn received_;
-  ServerRun::Backend backend_;
+  Backend backend_;
   Process* awaited_ = nullptr;
+  const Process* streaming_walsender_ = nullptr;
   bool has_given_up_ = false;
 };
 

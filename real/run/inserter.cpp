@@ -55,17 +55,21 @@ std::string emit(std::size_t entry, Size length, bool is_transactional) {
 
 }  // namespace
 
-void carry_out(const Chore& chore, Session& session, Ledger& ledger,
-               const model::Geometry& geometry) {
+Entry* carry_out(const Chore& chore, const std::string& inserter, Session& session, Ledger& ledger,
+                 const model::Geometry& geometry) {
   const auto [action, bytes] = chore.operation;
   if (action == Action::switch_segment) {
     session.query("SELECT pg_switch_wal()");
-    return;
+    return nullptr;
   }
   const std::size_t number = ledger.size();
   const bool commits = action != Action::insert;
-  Entry& entry = ledger.emplace_back(Entry{.has_row = commits && action != Action::flush});
-  std::string sql = commits ? "BEGIN; " : "";
+  Entry& entry =
+      ledger.emplace_back(Entry{.has_row = commits && action != Action::flush,
+                                .node = session.node.number,
+                                .origin = fmt::format("{}'s {}", inserter, chore.text())});
+  const bool aborts = chore.kind == Chore::Kind::abort;
+  std::string sql = commits || aborts ? "BEGIN; " : "";
   if (action == Action::async_commit) sql += "SET LOCAL synchronous_commit = off; ";
   if (entry.has_row) sql += fmt::format("INSERT INTO walsim VALUES ({}); ", number);
 
@@ -79,8 +83,13 @@ void carry_out(const Chore& chore, Session& session, Ledger& ledger,
     entry.message = content_for(record, number);
     sql += emit(number, *entry.message, commits);
   }
-  if (commits) sql += fmt::format("; COMMIT; {}", kAskPosition);
-  entry.due = geometry.XLogBytePosToEndRecPtr(geometry.XLogRecPtrToBytePos(session.lsn_from(sql)));
+  if (commits || aborts)
+    sql += fmt::format("; {}; {}", commits ? "COMMIT" : "ROLLBACK", kAskPosition);
+  const model::Lsn end = session.lsn_from(sql);
+  // After a crash that place may hold other WAL.
+  if (!session.is_stale())
+    entry.due = geometry.XLogBytePosToEndRecPtr(geometry.XLogRecPtrToBytePos(end));
+  return commits ? &entry : nullptr;
 }
 
 }  // namespace walsim::real

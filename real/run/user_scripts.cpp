@@ -38,7 +38,7 @@ bool UserScripts::calling(Process& process) {
       process.tracee.text(process.arguments[1] + offsetof(sockaddr_un, sun_path))
           .starts_with(sim::native::kHome)) {
     const std::string name = process.name + std::string(kSession);
-    run_.expect({name, name});
+    run_.nodes[0].expected.push_back({name, name});
   }
   return process.call == SYS_sendto && running_.contains(process.name);
 }
@@ -60,16 +60,15 @@ void UserScripts::logged(const Process& process, const LogLine& line) {
 
 void UserScripts::ended(Process& process) {
   const auto found = running_.extract(process.name);
-  if (found.empty() || process.status == 0) return;
+  if (found.empty() || process.status == 0 || run_.nodes[0].troubles != Troubles{}) return;
   const auto& [output, error] = found.mapped();
   // These classes are for bad syntax and unknown names, and for a refused connection.
   const bool is_own_fault = !error || run_.steps() == 0 || error->state.starts_with("42") ||
                             error->state.starts_with("53300");
   if (is_own_fault)
     throw sim::InputError(fmt::format("{} fails:\n{}", process.name, sim::trim(output)));
-  run_.violate("no-panic", run_.id_of(process),
-               fmt::format("the script {} fails: {}", process.name, error->text));
-  run_.end_early();
+  run_.violate_and_end("no-panic", run_.id_of(process),
+                       fmt::format("the script {} fails: {}", process.name, error->text));
 }
 
 }  // namespace walsim::real

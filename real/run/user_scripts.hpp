@@ -1,7 +1,7 @@
 // A scenario's own SQL, which the build's psql and pgbench run under the scheduler.
 #pragma once
 
-#include "real/run/server_run.hpp"
+#include "real/server/server_run.hpp"
 
 namespace walsim::real {
 

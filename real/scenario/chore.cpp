@@ -2,20 +2,61 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 namespace walsim::real {
 namespace {
 
-// In the order of Chore::Kind, from the second on, and of Edge.
-constexpr std::array<std::string_view, 7> kChoreNames = {"checkpoint", "pause", "read", "resume",
-                                                         "sleep",      "stall", "leave"};
+using Words = std::vector<std::string>;
+
+enum class Argument : std::uint8_t { none, size, time, client, word };
+enum class Place : std::uint8_t { none, any, standby };
+
+struct Form {
+  std::string name;
+  Argument argument = Argument::none;
+  Place place = Place::none;
+  Words words{};  // an empty one may be left out
+};
+
+const Words kTargets = {"", "wal", "segment", "pg_wal", "data", "control", "slot", "recovery"};
+
+// In the order of Chore::Kind.
+const std::vector<Form> kForms = {
+    {""},
+    {"abort", Argument::size},
+    {"checkpoint", Argument::none, Place::any},
+    {"slot", Argument::word, Place::none, {"physical", "logical"}},
+    {"advance"},
+    {"pause"},
+    {"sleep", Argument::time},
+    {"read"},
+    {"stall", Argument::client},
+    {"leave", Argument::client},
+    {"resume"},
+    {"power", Argument::word, Place::any, kTargets},
+    {"kill", Argument::word, Place::any, kTargets},
+    {"stop", Argument::word, Place::any, {"smart", "fast", "immediate"}},
+    {"failover", Argument::none, Place::standby},
+    {"hang", Argument::word, Place::any, kTargets},
+    {"fail", Argument::word, Place::any, kTargets},
+    {"full", Argument::none, Place::any},
+    {"short", Argument::none, Place::any},
+    {"drop", Argument::none, Place::standby},
+    {"cut", Argument::none, Place::standby},
+    {"lag", Argument::time, Place::standby},
+    {"hold", Argument::none, Place::standby},
+};
+
+// In the order of Edge.
 constexpr std::array<std::string_view, 2> kEdgeNames = {"page", "segment"};
 
 constexpr std::int64_t kLongestSleep = 60'000;
 constexpr std::int64_t kMostClients = 1000;
 constexpr std::int64_t kFarthestFromEdge = 4096;
 
-std::int64_t number_from(const sim::SettingType& type, std::string_view text) {
-  return std::get<std::int64_t>(type.parse(text));
+model::Size number_from(const sim::SettingType& type, std::string_view text) {
+  return static_cast<model::Size>(std::get<std::int64_t>(type.parse(text)));
 }
 
 std::optional<properties::Aim> parse_aim(std::string_view text) {
@@ -24,54 +65,90 @@ std::optional<properties::Aim> parse_aim(std::string_view text) {
   if (edge == kEdgeNames.end()) return std::nullopt;
   properties::Aim aim{static_cast<properties::Edge>(edge - kEdgeNames.begin())};
   if (sign == std::string_view::npos) return aim;
-  aim.beyond = number_from(sim::number(0, kFarthestFromEdge), text.substr(sign + 1));
+  aim.beyond = static_cast<std::int64_t>(
+      number_from(sim::number(0, kFarthestFromEdge), text.substr(sign + 1)));
   if (text[sign] == '-') aim.beyond = -aim.beyond;
   return aim;
 }
 
-Chore parse_operation(const std::string& name, const std::string& word) {
+// `rest` is empty or begins with the colon.
+Chore parse_operation(const std::string& name, std::string_view rest) {
   if (std::ranges::count(model::kActionNames, name) == 0) {
-    std::vector<std::string> names(model::kActionNames.begin(), model::kActionNames.end());
-    names.insert(names.end(), kChoreNames.begin(), kChoreNames.end());
+    Words names(model::kActionNames.begin(), model::kActionNames.end());
+    for (const Form& form : std::span(kForms).subspan(1)) names.push_back(form.name);
     throw sim::InputError(sim::unknown_name("operation", name, names));
   }
-  const auto aim = parse_aim(std::string_view(word).substr(std::min(name.size() + 1, word.size())));
-  return {.operation = model::Operation::parse(
-              aim ? fmt::format("{}:{}", name, properties::kPlainRecord) : word),
+  const auto aim = parse_aim(rest.substr(rest.empty() ? 0 : 1));
+  return {.operation =
+              model::Operation::parse(aim ? fmt::format("{}:{}", name, properties::kPlainRecord)
+                                          : name + std::string(rest)),
           .aim = aim};
+}
+
+model::Size parse_argument(const Form& form, std::string_view rest) {
+  const std::string_view text = rest.substr(rest.empty() ? 0 : 1);
+  if (form.argument == Argument::word) {
+    const auto found = std::ranges::find(form.words, text);
+    if (found != form.words.end()) return static_cast<model::Size>(found - form.words.begin());
+    Words choices = form.words;
+    std::erase(choices, "");
+    throw sim::InputError(fmt::format("{0} takes one of {1}, as in {0}:{2}", form.name,
+                                      sim::join(choices, ", "), choices.front()));
+  }
+  if ((form.argument == Argument::none) != rest.empty()) {
+    throw sim::InputError(rest.empty() ? fmt::format("{0} needs a number, as in {0}:1", form.name)
+                                       : fmt::format("{} takes no number", form.name));
+  }
+  if (form.argument == Argument::time)
+    return number_from(sim::time_in(1000, 1, kLongestSleep), text);
+  return form.argument == Argument::client ? number_from(sim::number(1, kMostClients), text) : 0;
 }
 
 }  // namespace
 
 Chore Chore::parse(std::string_view word) {
   const std::string lower = sim::lowercase(word);
-  const std::size_t colon = lower.find(':');
+  const std::size_t at = std::min(lower.find('@'), lower.size());
+  const std::size_t colon = std::min(lower.find(':'), at);
   const std::string name = lower.substr(0, colon);
-  const auto* known = std::ranges::find(kChoreNames, name);
-  if (known == kChoreNames.end()) return parse_operation(name, lower);
+  const std::string_view rest = std::string_view(lower).substr(colon, at - colon);
+  const auto form = std::ranges::find(kForms, name, &Form::name);
+  const bool is_operation = form == kForms.end() || form == kForms.begin();
 
-  Chore chore{static_cast<Kind>(known - kChoreNames.begin() + 1)};
-  const bool has_number = chore.kind >= Kind::sleep;
-  if (has_number != (colon != std::string::npos)) {
-    throw sim::InputError(has_number ? fmt::format("{0} needs a number, as in {0}:1", name)
-                                     : fmt::format("{} takes no number", name));
+  Chore chore = is_operation ? parse_operation(name, rest) : Chore{};
+  if (!is_operation) {
+    chore.number = parse_argument(*form, rest);
+    if (form->argument == Argument::size) chore = parse_operation("insert", rest);
+    chore.kind = static_cast<Kind>(form - kForms.begin());
   }
-  if (!has_number) return chore;
-  const sim::SettingType type = chore.kind == Kind::sleep ? sim::time_in(1000, 1, kLongestSleep)
-                                                          : sim::number(1, kMostClients);
-  chore.number = static_cast<model::Size>(number_from(type, word.substr(colon + 1)));
+  const Place place = is_operation ? Place::none : form->place;
+  if (at < lower.size()) {
+    if (place == Place::none) throw sim::InputError(name + " takes no @ and node");
+    chore.node =
+        number_from(sim::number(place == Place::any ? 0 : 1, kMostClients), lower.substr(at + 1));
+  } else if (place == Place::standby) {
+    throw sim::InputError(fmt::format("{} needs a standby, as in {}@1", name, lower));
+  }
   return chore;
 }
 
 std::string Chore::text() const {
-  if (kind != Kind::operation) {
-    const std::string_view name = kChoreNames.at(static_cast<std::size_t>(kind) - 1);
-    return kind >= Kind::sleep ? fmt::format("{}:{}", name, number) : std::string(name);
+  const Form& form = kForms.at(static_cast<std::size_t>(kind));
+  std::string name = form.name;
+  std::string argument;
+  if (kind == Kind::operation)
+    name = model::kActionNames.at(static_cast<std::size_t>(operation.action));
+  if (aim) {
+    argument = fmt::format("{}{}", kEdgeNames.at(static_cast<std::size_t>(aim->edge)),
+                           aim->beyond != 0 ? fmt::format("{:+}", aim->beyond) : "");
+  } else if (kind == Kind::operation) {
+    return operation.text();
+  } else if (form.argument == Argument::word) {
+    argument = form.words.at(number);
+  } else if (form.argument != Argument::none) {
+    argument = std::to_string(form.argument == Argument::size ? operation.bytes : number);
   }
-  if (!aim) return operation.text();
-  return fmt::format("{}:{}{}", model::kActionNames.at(static_cast<std::size_t>(operation.action)),
-                     kEdgeNames.at(static_cast<std::size_t>(aim->edge)),
-                     aim->beyond != 0 ? fmt::format("{:+}", aim->beyond) : "");
+  return name + (argument.empty() ? "" : ":" + argument) + (node ? fmt::format("@{}", *node) : "");
 }
 
 }  // namespace walsim::real

@@ -1,5 +1,6 @@
 // Cases for a real server. No workload is meant for any one bug.
 #include "properties/generators/lists.hpp"
+#include "real/scenario/features.hpp"
 #include "real/scenario/setup.hpp"
 
 namespace walsim::real {
@@ -72,7 +73,7 @@ class Interludes {
   std::vector<std::pair<Kind, Size>> rates_;
 };
 
-std::string draw_chores(Draw& draw, const sim::Settings& settings,
+std::string draw_chores(Draw& draw, const Features& features, const sim::Settings& settings,
                         const model::Geometry& geometry) {
   properties::Ambition ambition;
   ambition.largest_record = draw.one_of({3, 8, 40}) * model::XLOG_BLCKSZ;
@@ -80,11 +81,15 @@ std::string draw_chores(Draw& draw, const sim::Settings& settings,
   const Size count = draw.between(20, 80);
   Interludes interludes(draw, settings);
   std::vector<Chores> lists(settings.count("inserters"));
+  Events events(draw, features, settings, count);
+  Size turn = 0;
   for (const auto& [operation, aim] :
        properties::draw_operations(draw, geometry, count, ambition)) {
-    Chores& list = lists[draw.between(0, lists.size() - 1)];
+    if (!events.is_in_hang()) turn = draw.between(0, lists.size() - 1);
+    Chores& list = lists[turn];
     list.push_back({.operation = operation, .aim = aim});
-    interludes.add_to(list);
+    events.add_to(list);
+    if (!events.is_in_hang()) interludes.add_to(list);
   }
   return model::workload_text(lists);
 }
@@ -94,15 +99,17 @@ void generate(sim::Draft& draft, std::uint64_t seed) {
   const model::Geometry geometry{draft.settings().count("wal_segment_size")};
   draw_clients(draw, draft);
   draw_server(draw, draft, geometry);
+  const auto& platform = dynamic_cast<const ServerPlatform&>(*draft.experiment().platform);
+  const Features features = draw_features(draw, draft, platform.major);
   if (draft.is_open("workload"))
-    draft.set("workload", draw_chores(draw, draft.settings(), geometry));
+    draft.set("workload", draw_chores(draw, features, draft.settings(), geometry));
   const Size count = draw.one_of({0, 8, 16, 32});
   if (!draft.is_open("breakpoints") || count == 0) return;
-  const auto& platform = dynamic_cast<const ServerPlatform&>(*draft.experiment().platform);
   draft.set("breakpoints", sim::join(platform.draw_breakpoints(count, draw.bits()), " "));
 }
 
 void simplify_chore(Chore chore, sim::FunctionRef<bool(const Chore&)> offer) {
+  if (chore.kind == Kind::abort) offer({.operation = chore.operation, .aim = chore.aim});
   if (chore.kind != Kind::operation) return;
   if (chore.aim && !offer({.operation = chore.operation})) return;
   properties::simplify_operation(chore.operation, [&](const model::Operation& plainer) {
@@ -138,6 +145,7 @@ void simplify(const sim::Draft& draft, sim::Offer offer) {
     offer({{"sender", "physical"}});
   }
   offer({{"replies", "on"}});
+  simplify_features(draft, offer);
   for (const char* name : kDrawnForServer) offer({{name, ""}});
 }
 
@@ -145,6 +153,7 @@ std::vector<std::string> varied() {
   std::vector<std::string> names = {"inserters", "walsenders", "sender",     "readers",
                                     "replies",   "workload",   "breakpoints"};
   names.insert(names.end(), kDrawnForServer.begin(), kDrawnForServer.end());
+  names.insert(names.end(), kDrawnForFeatures.begin(), kDrawnForFeatures.end());
   return names;
 }
 

@@ -22,10 +22,16 @@ const std::vector<std::string> kProperties = {"no-stale-fd",
                                               "sent-is-flushed",
                                               "no-lost-wakeup",
                                               "no-deadlock",
-                                              "no-panic"};
+                                              "no-panic",
+                                              "ack-implies-durable",
+                                              "standby-is-prefix-of-primary",
+                                              "standby-catches-up",
+                                              "slot-retains-wal",
+                                              "shutdown-terminates",
+                                              "shutdown-delivers"};
 
 // They say where the server is, or how its log reads, or are not settings at all.
-constexpr std::array<std::string_view, 14> kReserved = {"listen_addresses",
+constexpr std::array<std::string_view, 16> kReserved = {"listen_addresses",
                                                         "port",
                                                         "unix_socket_directories",
                                                         "data_directory",
@@ -38,14 +44,16 @@ constexpr std::array<std::string_view, 14> kReserved = {"listen_addresses",
                                                         "log_destination",
                                                         "lc_messages",
                                                         "log_line_prefix",
-                                                        "cluster_name"};
+                                                        "cluster_name",
+                                                        "primary_conninfo",
+                                                        "primary_slot_name"};
 
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  for (const std::string_view word : sim::split(text, " \t\r\n,;")) {
-    if (!word.empty()) words.emplace_back(word);
-  }
-  return words;
+sim::SettingValue parse_features(std::string_view text) {
+  const sim::SettingType feature = sim::one_of({kFeatures.begin(), kFeatures.end()});
+  std::vector<std::string> names;
+  for (const std::string& word : words_of(text))
+    names.push_back(std::get<std::string>(feature.parse(word)));
+  return sim::join(names, " ");
 }
 
 sim::SettingValue parse_breakpoints(std::string_view text) {
@@ -61,8 +69,8 @@ sim::SettingValue parse_breakpoints(std::string_view text) {
 
 sim::SettingType chores_type() {
   return {[] {
-            return "as for the model, with page-8 or segment+24 for a size; checkpoint, pause, "
-                   "sleep:MS, read, stall:N, leave:N, resume";
+            return "as for the model, with page-8 or segment+24 for a size; also checkpoint, "
+                   "pause, power, stop:fast, drop@1 and more";
           },
           [](std::string_view text) {
             return model::workload_text(model::parse_workload<Chore>(text));
@@ -105,12 +113,40 @@ const sim::Register<sim::SettingGroup> real_settings{
          {"pgbench_transactions", "10", sim::number(1, 1'000'000),
           "How often each runs the script"},
          {"wal_segment_size", "1MB", sim::size_in(1, kMegabyte, 1024 * kMegabyte), "As for initdb"},
-     }},
+     }}};
+
+const sim::Register<sim::SettingGroup> cluster_settings{
+    {"real clients",
+     {
+         {"features",
+          "",
+          {[] {
+             return "some of " + sim::join({kFeatures.begin(), kFeatures.end()}, ", ");
+           },
+           parse_features},
+          "What fuzz may draw besides plain work; each run takes some"},
+         {"standbys", "0", sim::number(0, 8), "Servers that stream and replay the WAL"},
+         {"cascade", "off", sim::flag(),
+          "Whether each follows the one before it, or all the primary"},
+         {"synchronous_standby", "off", sim::flag(), "Whether commits wait for the first"},
+         {"standby_slot", "off", sim::flag(), "Whether each has a slot on its upstream"},
+         {"standby_walsenders", "0", sim::number(0, 100),
+          "Logical ones on the first standby, in 16 and later"},
+         {"archive", "off", sim::one_of({"off", "on", "restore"}),
+          "Whether WAL is archived, and whether standbys also restore it"},
+         {"filesystem", "posix", sim::one_of({"posix", "ext4", "xfs"}),
+          "Whose rules say which changes to names outlive a power loss"},
+         {"sector_size", "4kB", sim::size_in(1, 512, 8192), "What the disk writes whole"},
+         {"fault_seed", "0", sim::number(0, UINT32_MAX),
+          "Picks what a power loss takes; with 0, all that it can"},
+     }}};
+
+const sim::Register<sim::SettingGroup> server_settings{
     {"real server",
      {of_the_server("wal_buffers"), of_the_server("wal_writer_delay"),
       of_the_server("wal_writer_flush_after"), of_the_server("commit_delay"),
-      of_the_server("wal_recycle"), of_the_server("wal_sync_method"),
-      of_the_server("max_wal_size")},
+      of_the_server("wal_recycle"), of_the_server("wal_sync_method"), of_the_server("max_wal_size"),
+      of_the_server("wal_keep_size")},
      true}};
 
 [[noreturn]] void refuse_to_search(sim::System& /*system*/, const sim::Settings& /*settings*/) {
@@ -125,6 +161,15 @@ const sim::Register<sim::Model> real_model{
      {"real clients", "real server"},
      refuse_to_search,
      [](const sim::Experiment& each) { const Setup valid(each); }}};
+
+bool never_in_the_model(sim::System& /*system*/) { return false; }
+
+const sim::Register<sim::Property> real_properties{
+    {"shutdown-terminates", "A real server's smart, fast or immediate stop comes to an end",
+     never_in_the_model},
+    {"shutdown-delivers",
+     "A real primary that stops cleanly has sent all its WAL to those who stream it",
+     never_in_the_model}};
 
 void check_names(std::string_view kind, const std::vector<std::string>& names,
                  const std::vector<std::string>& possible) {
@@ -153,7 +198,45 @@ std::map<std::string, std::string> server_settings_in(const sim::Settings& setti
   return found;
 }
 
+bool has_chore(const Setup& setup, sim::FunctionRef<bool(const Chore&)> fits) {
+  return std::ranges::any_of(setup.inserters,
+                             [&](const Chores& list) { return std::ranges::any_of(list, fits); });
+}
+
+void check_nodes(const Setup& setup) {
+  has_chore(setup, [&](const Chore& chore) {
+    if (chore.node.value_or(0) <= setup.standbys) return false;
+    throw InputError(fmt::format("{} needs standbys={} or more", chore.text(), *chore.node));
+  });
+  if (setup.has_synchronous_standby && setup.server_settings.contains("synchronous_standby_names"))
+    throw InputError(
+        "synchronous_standby=on sets synchronous_standby_names; give only one of them");
+  if (setup.standbys == 0 && (setup.has_synchronous_standby || setup.standby_walsenders > 0)) {
+    throw InputError(fmt::format("{} needs standbys=1 or more", setup.has_synchronous_standby
+                                                                    ? "synchronous_standby"
+                                                                    : "standby_walsenders"));
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  for (const std::string_view word : sim::split(text, " \t\r\n,;")) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+bool Setup::is_disturbed() const {
+  return has_chore(*this, [](const Chore& chore) { return chore.disturbs(); });
+}
+
+bool Setup::needs_keepers() const {
+  return standbys > 0 || has_chore(*this, [](const Chore& chore) {
+           return chore.disturbs() || chore.node || chore.kind == Chore::Kind::slot;
+         });
+}
 
 Setup::Setup(const sim::Experiment& experiment)
     : properties(experiment.properties),
@@ -163,6 +246,17 @@ Setup::Setup(const sim::Experiment& experiment)
       readers(experiment.settings.count("readers")),
       replies(experiment.settings.flag("replies")),
       breakpoints(words_of(experiment.settings.text("breakpoints"))),
+      standbys(experiment.settings.count("standbys")),
+      standby_walsenders(experiment.settings.count("standby_walsenders")),
+      cascade(experiment.settings.flag("cascade")),
+      has_synchronous_standby(experiment.settings.flag("synchronous_standby")),
+      standby_slots(experiment.settings.flag("standby_slot")),
+      archive(experiment.settings.text("archive") == "off"  ? Archive::off
+              : experiment.settings.text("archive") == "on" ? Archive::on
+                                                            : Archive::restore),
+      filesystem(experiment.settings.text("filesystem")),
+      sector_size(experiment.settings.count("sector_size")),
+      fault_seed(experiment.settings.count("fault_seed")),
       setup_sql(experiment.settings.text("setup_sql")),
       sql(experiment.settings.text("sql")),
       pgbench(experiment.settings.text("pgbench")),
@@ -175,6 +269,8 @@ Setup::Setup(const sim::Experiment& experiment)
               {kCountNames.begin(), kCountNames.begin() + kEventCounts});
   if (!std::has_single_bit(geometry.wal_segment_size))
     throw InputError("wal_segment_size must be a power of two");
+  if (!std::has_single_bit(sector_size)) throw InputError("sector_size must be a power of two");
+  check_nodes(*this);
   const std::string& sender = experiment.settings.text("sender");
   for (model::Size i = 0; i < experiment.settings.count("walsenders"); ++i) {
     const bool is_logical = sender == "logical" || (sender == "mixed" && i % 2 == 0);

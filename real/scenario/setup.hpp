@@ -15,7 +15,13 @@ inline constexpr std::string_view kRealModel = "postgres";
 // Those whose values are scripts.
 inline constexpr std::array<std::string_view, 3> kScriptSettings = {"setup_sql", "sql", "pgbench"};
 
-enum class Sender : std::uint8_t { physical, logical };
+inline constexpr int kFirstMajorToDecodeOnStandby = 16;
+
+enum class Archive : std::uint8_t { off, on, restore };
+
+// What the setting `features` can have the generator draw.
+inline constexpr std::array<std::string_view, 7> kFeatures = {
+    "crashes", "disk-faults", "stops", "slots", "standbys", "failover", "archive"};
 
 struct Setup {
   // Throws InputError if the settings do not fit together.
@@ -25,6 +31,11 @@ struct Setup {
     return std::ranges::count(properties, property) > 0;
   }
 
+  [[nodiscard]] bool is_disturbed() const;
+
+  // Whether there is more to look after than one server that stays up.
+  [[nodiscard]] bool needs_keepers() const;
+
   std::vector<std::string> properties;
   std::string known;  // count, fail, or the one bug that is to fail
 
@@ -33,6 +44,17 @@ struct Setup {
   model::Size readers;
   bool replies;
   std::vector<std::string> breakpoints;
+
+  model::Size standbys;
+  model::Size standby_walsenders;
+  bool cascade;
+  bool has_synchronous_standby;
+  bool standby_slots;
+  Archive archive;
+
+  std::string filesystem;
+  model::Size sector_size;
+  std::uint64_t fault_seed;
 
   std::string setup_sql;
   std::string sql;
@@ -44,11 +66,15 @@ struct Setup {
   std::map<std::string, std::string> server_settings;
 };
 
+std::vector<std::string> words_of(std::string_view text);
+
 // What a generator may ask of the build.
 class ServerPlatform : public sim::Platform {
  public:
   [[nodiscard]] virtual std::vector<std::string> draw_breakpoints(std::size_t count,
                                                                   std::uint64_t seed) const = 0;
+
+  int major = 0;
 };
 
 }  // namespace walsim::real

@@ -56,13 +56,19 @@ constinit const std::initializer_list<Call::Rule> Call::kRules = {
     {SYS_close, Kind::on_file, &Call::close},
     {SYS_openat, Kind::on_path, &Call::open},
     {SYS_open, Kind::on_path, &Call::open},
-    {SYS_rename, Kind::on_path},
-    {SYS_link, Kind::on_path},
-    {SYS_symlink, Kind::on_path},
-    {SYS_unlink, Kind::on_path},
-    {SYS_truncate, Kind::on_path},
-    {SYS_mkdir, Kind::on_path},
-    {SYS_rmdir, Kind::on_path},
+    {SYS_rename, Kind::on_path, &Call::on_path},
+    {SYS_renameat, Kind::on_path, &Call::on_path},
+    {SYS_renameat2, Kind::on_path, &Call::on_path},
+    {SYS_link, Kind::on_path, &Call::on_path},
+    {SYS_linkat, Kind::on_path, &Call::on_path},
+    {SYS_symlink, Kind::on_path, &Call::on_path},
+    {SYS_unlink, Kind::on_path, &Call::on_path},
+    {SYS_unlinkat, Kind::on_path, &Call::on_path},
+    {SYS_truncate, Kind::on_path, &Call::on_path},
+    {SYS_mkdir, Kind::on_path, &Call::on_path},
+    {SYS_mkdirat, Kind::on_path, &Call::on_path},
+    {SYS_rmdir, Kind::on_path, &Call::on_path},
+    {SYS_chdir, Kind::secret, &Call::change_folder},
     {SYS_stat, Kind::secret, &Call::stat},
     {SYS_lstat, Kind::secret, &Call::stat},
     {SYS_fstat, Kind::secret, &Call::stat},
@@ -118,30 +124,21 @@ void Call::refuse(std::string_view what) const {
                   process_.name, call_name(process_.call), what.empty() ? "" : " ", what));
 }
 
-std::string Call::path_of(const Process& process) {
-  try {
-    std::string path = process.tracee.text(process.arguments[process.call == SYS_openat ? 1 : 0]);
-    if (path.starts_with(kHome) && path[kHome.size()] == '/') path.erase(0, kHome.size() + 1);
-    return path;
-  } catch (const BadAddress&) {
-    return "";
-  }
-}
-
-bool Call::is_private() const {
-  switch (rule_->kind) {
+bool Call::is_private(const Process& process) {
+  switch (rule_for(process.call)->kind) {
     case Kind::step:
-      return process_.call == SYS_futex && is_private_wake();
+      return process.call == SYS_futex && is_private_wake(process);
     case Kind::secret:
       return true;
     case Kind::on_path:
-      return path_of(process_).starts_with('/');
+      return paths_of(process).empty();
     case Kind::on_file:
       break;
   }
-  if (file() == nullptr) return true;
-  return file()->kind != OpenFile::Kind::stream &&
-         (file()->kind != OpenFile::Kind::own_file || process_.call == SYS_close);
+  const OpenFile* file = file_of(process);
+  if (file == nullptr) return true;
+  return file->kind != OpenFile::Kind::stream &&
+         (file->kind != OpenFile::Kind::own_file || process.call == SYS_close);
 }
 
 std::string Call::target(const Kernel& kernel, const Process& process) {
@@ -149,10 +146,14 @@ std::string Call::target(const Kernel& kernel, const Process& process) {
     const Process* receiver = kernel.find(std::abs(static_cast<pid_t>(process.arguments[0])));
     return receiver != nullptr ? receiver->name : "";
   }
-  const Kind kind = rule_for(process.call)->kind;
-  if (kind == Kind::on_path) return path_of(process);
-  const OpenFile* file = kind == Kind::on_file ? process.file(process.arguments[0]) : nullptr;
+  if (rule_for(process.call)->kind == Kind::on_path) return path_of(process);
+  const OpenFile* file = file_of(process);
   return file != nullptr ? file->name : "";
+}
+
+const OpenFile* Call::file_of(const Process& process) {
+  return rule_for(process.call)->kind == Kind::on_file ? process.file(process.arguments[0])
+                                                       : nullptr;
 }
 
 std::optional<Wait> Call::wait() const {
@@ -163,11 +164,15 @@ std::optional<Wait> Call::wait() const {
   }
 }
 
-void Call::perform(Wake wake) {
+void Call::perform(Wake wake, const Fault& fault) {
   wake_ = wake;
   try {
     if (wake == Wake::signal) {
       interrupt();
+    } else if (fault.error != 0) {
+      answer(-fault.error);
+    } else if (fault.count != 0) {
+      shorten(fault.count);
     } else {
       kernel_.listener_.calling(process_);
       if (rule_->perform != nullptr) (this->*rule_->perform)();
@@ -179,6 +184,17 @@ void Call::perform(Wake wake) {
     let_kernel();
     guard(process_);
   }
+}
+
+// The caller may rely on the register.
+void Call::shorten(std::size_t count) {
+  const std::uint64_t wanted = tracee_.registers.rdx;
+  process_.arguments[2] = tracee_.registers.rdx = count;
+  tracee_.store_registers();
+  kernel_.listener_.calling(process_);
+  let_kernel();
+  tracee_.registers.rdx = wanted;
+  tracee_.store_registers();
 }
 
 void Call::answer(std::int64_t result) {

@@ -12,18 +12,24 @@ class Call {
   Call(Kernel& kernel, Process& process);
 
   // If so, no other process can tell when it happens, and it is not a step.
-  [[nodiscard]] bool is_private() const;
+  [[nodiscard]] static bool is_private(const Process& process);
 
   // What it would wait for.
   [[nodiscard]] std::optional<Wait> wait() const;
 
-  void perform(Wake wake);
+  void perform(Wake wake, const Fault& fault = {});
 
   // The path, descriptor or process that it is about, in a few words.
   [[nodiscard]] static std::string target(const Kernel& kernel, const Process& process);
 
   // By write(), pwritev() or one of their kind. Throws BadAddress.
   [[nodiscard]] static std::string bytes_to_write(const Process& process);
+  [[nodiscard]] static std::size_t count_to_write(const Process& process);
+
+  // The file that it is about, or the one or two paths, from the writable folder.
+  [[nodiscard]] static const OpenFile* file_of(const Process& process);
+  [[nodiscard]] static std::vector<std::string> paths_of(const Process& process);
+  [[nodiscard]] static int open_flags(const Process& process);  // 0 for any other call
 
  private:
   enum class Kind : std::uint8_t {
@@ -40,6 +46,12 @@ class Call {
     std::optional<Wait> (Call::*wait)() const = nullptr;
   };
 
+  // Where a call has a path, and the descriptor of the folder that this starts from.
+  struct PathArgument {
+    std::size_t text;
+    std::optional<std::size_t> folder{};
+  };
+
   static const std::initializer_list<Rule> kRules;
 
   static const Rule* rule_for(long number);
@@ -53,10 +65,16 @@ class Call {
     return static_cast<int>(arguments_.at(argument));
   }
   [[nodiscard]] const OpenFile* file() const { return process_.file(arguments_[0]); }
-  [[nodiscard]] static std::string path_of(const Process& process);
+  void shorten(std::size_t count);
+
+  // path_calls.cpp
+  [[nodiscard]] static std::vector<PathArgument> path_arguments(long call);
+  [[nodiscard]] static std::string path_of(const Process& process, std::size_t which = 0);
+  void open();
+  void change_folder();
+  void on_path();
 
   // file_calls.cpp
-  void open();
   void close();
   void duplicate();
   void read();
@@ -82,7 +100,7 @@ class Call {
   void signalfd();
   void set_alarm();
   void tell_time();
-  [[nodiscard]] bool is_private_wake() const;
+  [[nodiscard]] static bool is_private_wake(const Process& process);
   [[nodiscard]] static timespec to_timespec(Duration time);
   [[nodiscard]] std::optional<Wait> until_epoll() const;
   [[nodiscard]] std::optional<Wait> until_poll() const;

@@ -16,17 +16,6 @@ void Call::keep(std::int64_t number, OpenFile::Kind kind, std::string name, int 
       std::make_shared<OpenFile>(kind, std::move(name), flags);
 }
 
-void Call::open() {
-  std::string path = path_of(process_);
-  // What these tell differs from one moment to the next.
-  if (path.starts_with("/proc/") || path.starts_with("/sys/")) return answer(-ENOENT);
-  const bool is_random = path == "/dev/urandom" || path == "/dev/random";
-  const OpenFile::Kind kind = is_random               ? OpenFile::Kind::randomness
-                              : path.starts_with('/') ? OpenFile::Kind::foreign_file
-                                                      : OpenFile::Kind::own_file;
-  keep(let_kernel(), kind, std::move(path), descriptor(process_.call == SYS_openat ? 2 : 1));
-}
-
 void Call::close() {
   if (file() != nullptr && file()->kind == OpenFile::Kind::stream) stir();
   process_.files.erase(descriptor());
@@ -77,6 +66,11 @@ std::string Call::bytes_to_write(const Process& process) {
     bytes += process.tracee.bytes(reinterpret_cast<Address>(part.iov_base), part.iov_len);
   }
   return bytes;
+}
+
+std::size_t Call::count_to_write(const Process& process) {
+  const bool has_parts = process.call == SYS_writev || process.call == SYS_pwritev;
+  return has_parts ? bytes_to_write(process).size() : process.arguments[2];
 }
 
 void Call::write() {

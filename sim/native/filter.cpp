@@ -1,6 +1,7 @@
 #include "sim/native/filter.hpp"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -26,7 +27,6 @@ constexpr std::initializer_list<int> kHarmless = {
     SYS_set_robust_list, SYS_set_tid_address, SYS_getpid, SYS_getppid, SYS_gettid, SYS_capget,
     SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getpgrp, SYS_getpgid, SYS_setpgid,
     SYS_setsid, SYS_umask, SYS_prlimit64, SYS_getrlimit, SYS_setrlimit, SYS_uname, SYS_getcwd,
-    SYS_chdir,
     // Files
     SYS_lseek, SYS_access, SYS_faccessat, SYS_faccessat2, SYS_readlink, SYS_readlinkat,
     SYS_getdents64, SYS_fadvise64, SYS_sync_file_range, SYS_chmod, SYS_fchmod, SYS_utime,
@@ -54,6 +54,7 @@ constexpr std::initializer_list<Use> kHarmlessUses = {{SYS_fcntl, 1, F_GETFD},
                                                       {SYS_ioctl, 1, TIOCGWINSZ},
                                                       {SYS_ioctl, 1, FIONREAD},
                                                       {SYS_ioctl, 1, FIONBIO},
+                                                      {SYS_ioctl, 1, FICLONE},
                                                       {SYS_prctl, 0, PR_SET_NAME},
                                                       {SYS_prctl, 0, PR_CAPBSET_READ},
                                                       {SYS_prctl, 0, PR_SET_PDEATHSIG},

@@ -8,10 +8,10 @@
 namespace walsim::sim::native {
 
 FolderImage take_image(const Sandbox& sandbox, const std::string& folder) {
-  const std::filesystem::path home = sandbox.path_to_home();
-  FolderImage image = {{folder + "/", ""}};
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(home / folder)) {
-    const std::string path = entry.path().lexically_relative(home);
+  const std::filesystem::path top = sandbox.path_to_home() + "/" + folder;
+  FolderImage image;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(top)) {
+    const std::string path = entry.path().lexically_relative(top);
     if (entry.is_directory()) {
       image[path + "/"];
     } else {
@@ -22,9 +22,10 @@ FolderImage take_image(const Sandbox& sandbox, const std::string& folder) {
   return image;
 }
 
-void unpack(const FolderImage& image, const Sandbox& sandbox) {
+void unpack(const FolderImage& image, const Sandbox& sandbox, const std::string& prefix) {
   constexpr std::string_view kPurpose = "copy a file into a run's folder";
-  for (const auto& [path, content] : image) {
+  for (const auto& [name, content] : image) {
+    const std::string path = prefix + name;
     if (path.ends_with('/')) {
       if (mkdirat(sandbox.home(), path.c_str(), S_IRWXU) < 0) system_failure(kPurpose);
       continue;

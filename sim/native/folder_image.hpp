@@ -8,12 +8,12 @@
 
 namespace walsim::sim::native {
 
-// By path within the writable folder. A folder's ends in a slash, and it has no content.
+// By path within it. A folder's ends in a slash, and it has no content.
 using FolderImage = std::map<std::string, std::string>;
 
 FolderImage take_image(const Sandbox& sandbox, const std::string& folder);
 
 // Always in the same order, which is then that of the folders' entries.
-void unpack(const FolderImage& image, const Sandbox& sandbox);
+void unpack(const FolderImage& image, const Sandbox& sandbox, const std::string& prefix = "");
 
 }  // namespace walsim::sim::native

@@ -123,13 +123,31 @@ void Kernel::step(Process& process) {
   const Wake wake = process.wait ? look(process) : Wake::event;
   process.is_ready = wake != Wake::none;
   if (process.is_ready) {
-    if (process.at == Process::At::call) Call(*this, process).perform(wake);
+    if (process.at == Process::At::call) make_call(process, wake);
     if (process.at == Process::At::start && !process.watched.empty()) guard(process);
-    // A vfork has just been made to wait.
+    // A vfork or a hang has just made it wait.
     if (process.is_ready) run_on(process);
   }
   clock_.advance(kStepTime);
   settle();
+}
+
+void Kernel::make_call(Process& process, Wake wake) {
+  if (process.wait && process.wait->is_hang) process.wait.reset();
+  const Fault fault = listener_.fault_in(process);
+  if (fault.hang && !process.wait)
+    return begin_wait(process, {.deadline = now() + *fault.hang, .is_hang = true});
+  Call(*this, process).perform(wake, fault);
+}
+
+void Kernel::send_signal(Process& process, int signal) {
+  kill(process.tracee.pid(), signal);
+  remember(static_cast<std::uint64_t>(signal));
+  signal == SIGKILL ? bury(process, process.tracee.await()) : note_signal(process);
+}
+
+void Kernel::end_hang(Process& process) {
+  if (process.hangs()) end_wait(process);
 }
 
 void Kernel::run_on(Process& process) {
@@ -186,7 +204,7 @@ bool Kernel::arrive_at_call(Process& process) {
     remember(part);
   }
   Call call(*this, process);
-  if (call.is_private()) {
+  if (Call::is_private(process)) {
     call.perform(Wake::event);
     return true;
   }

@@ -18,6 +18,13 @@ struct Access {
   Address caller = 0;  // what the stack would return to, if that is a function without a frame
 };
 
+// What is done to a system call. At most one is set.
+struct Fault {
+  std::optional<Duration> hang{};  // before it begins. Only for a call that would not wait
+  int error = 0;                   // in its place
+  std::size_t count = 0;           // of the bytes that a pread() or pwrite() gets to move
+};
+
 // What happens within steps.
 class Listener {
  public:
@@ -28,6 +35,11 @@ class Listener {
 
   // Before it makes a call that the supervisor sees, with `call` and `arguments` set.
   virtual void calling(Process& /*process*/) {}
+  virtual void called(Process& /*process*/) {}  // after one that takes a path
+
+  // Before a call that is a step, and again after it has hung.
+  virtual Fault fault_in(Process& /*process*/) { return {}; }
+
   virtual void printed(Process& /*process*/, std::string_view /*text*/) {}
   virtual void reached(Process& /*process*/, Address /*probe*/) {}
 
@@ -52,6 +64,10 @@ class Kernel : Pinned {
   void step(Process& process);
 
   void pass_time(Duration time);
+
+  // From outside, between steps of processes. With SIGKILL it has ended when this returns.
+  void send_signal(Process& process, int signal);
+  void end_hang(Process& process);
 
   // After this program has itself read from, written to or closed a socket.
   void notice_io();
@@ -87,6 +103,7 @@ class Kernel : Pinned {
   // kernel.cpp
   Process& add_process(const Tracee& tracee);
   void begin_program(Process& process);
+  void make_call(Process& process, Wake wake);
   void run_on(Process& process);
   Stop await(Process& process);
   bool arrive_at_call(Process& process);

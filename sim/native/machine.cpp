@@ -122,7 +122,8 @@ void Machine::act(ProcessId id) {
   } else {
     tick();
   }
-  const bool may_have_changed = process == nullptr;
+  const bool may_have_changed =
+      std::exchange(have_conditions_changed_, false) || process == nullptr;
   if (may_have_changed || !stirred_sockets_.empty()) {
     wake_clients([&](Client& each) {
       const ClientWait& wait = each.waits_for();

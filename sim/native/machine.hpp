@@ -43,6 +43,9 @@ class Machine : public Subject, protected Listener {
   // For a client.
   void wait(const ClientWait& wait);
 
+  // After a judge has changed what a client's condition depends on.
+  void reconsider_conditions() { have_conditions_changed_ = true; }
+
   // Runs everyone in turn, and the clock when they rest, with no step counted or scheduled. False
   // if `patience` runs out, in virtual time, or the run ends first.
   bool run_until(FunctionRef<bool()> done, Duration patience);
@@ -116,6 +119,7 @@ class Machine : public Subject, protected Listener {
   Duration leapt_{};  // since all were last at rest
   bool is_in_detail_ = false;
   bool is_over_ = false;
+  bool have_conditions_changed_ = false;
   unsigned asides_ = 0;  // in progress, which leave no notes
 };
 

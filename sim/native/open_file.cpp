@@ -1,8 +1,16 @@
 #include "sim/native/open_file.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 namespace walsim::sim::native {
+
+Inode inode_at(int folder, const std::string& path) {
+  struct stat status {};
+  fstatat(folder, path.c_str(), &status, AT_SYMLINK_NOFOLLOW);
+  return Inode{status.st_ino};
+}
 
 Poller::Poller() : epoll_(epoll_create1(EPOLL_CLOEXEC), "make an epoll instance") {}
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/epoll.h>
+#include <sys/types.h>
 
 #include <map>
 #include <memory>
@@ -14,6 +15,12 @@
 #include "sim/native/tracee.hpp"
 
 namespace walsim::sim::native {
+
+// 0 stands for no file.
+enum class Inode : ino_t {};
+
+// A link is not followed.
+Inode inode_at(int folder, const std::string& path);
 
 // Tells which files may have become ready, without a look at all of them.
 class Poller : Pinned {
@@ -59,6 +66,10 @@ class OpenFile : Pinned {
   const Kind kind;
   const std::string name;  // a file's path as it was opened
   const int flags;
+
+  // Of an own file, when it was opened. The path is from the writable folder.
+  std::string path;
+  Inode inode{};
 
   Signals signals = 0;                // that a signalfd reads
   std::map<int, Interest> interests;  // of an epoll, by descriptor

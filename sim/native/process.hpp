@@ -2,6 +2,7 @@
 #pragma once
 
 #include <poll.h>
+#include <sys/syscall.h>
 
 #include <optional>
 #include <string>
@@ -17,13 +18,16 @@ namespace walsim::sim::native {
 // What a system call waits for. Any one of these will do, and so will a signal.
 struct Wait {
   // A sleep that nothing but its time is meant to end.
-  [[nodiscard]] bool is_nap() const { return deadline && descriptors.empty() && futex == 0; }
+  [[nodiscard]] bool is_nap() const {
+    return deadline && descriptors.empty() && futex == 0 && !is_hang;
+  }
 
   std::vector<pollfd> descriptors{};  // the process's own
   std::vector<pollfd> copies{};       // the same in the supervisor; -1 where it has none
   std::optional<Duration> deadline{};
   Address futex = 0;
   bool for_child = false;
+  bool is_hang = false;  // the call has not begun, and no signal helps
   bool is_over = false;  // by a futex's wake, or a vfork's end
 };
 
@@ -44,6 +48,15 @@ struct Process : Pinned {
 
   [[nodiscard]] bool has_ended() const { return at == At::end; }
   [[nodiscard]] bool is_at_call(long wanted) const { return at == At::call && call == wanted; }
+  [[nodiscard]] bool is_at_open() const { return is_at_call(SYS_open) || is_at_call(SYS_openat); }
+  [[nodiscard]] bool is_at_sync() const {
+    return is_at_call(SYS_fsync) || is_at_call(SYS_fdatasync);
+  }
+  [[nodiscard]] bool is_at_write() const {
+    return is_at_call(SYS_write) || is_at_call(SYS_writev) || is_at_call(SYS_pwrite64) ||
+           is_at_call(SYS_pwritev);
+  }
+  [[nodiscard]] bool hangs() const { return wait && wait->is_hang && !is_ready; }
   [[nodiscard]] const OpenFile* file(std::uint64_t descriptor) const {
     const auto found = files.find(static_cast<int>(descriptor));
     return found != files.end() ? found->second.get() : nullptr;
@@ -63,6 +76,7 @@ struct Process : Pinned {
   Process* parent = nullptr;
   std::string name;
   std::string program;       // the path that it last executed
+  std::string folder;        // that it works in, from the writable one
   Address entry = 0;         // of that program, as loaded
   std::size_t family = 0;    // the same for all that have forked from one exec
   Address command_line = 0;  // which a program may overwrite with a title

@@ -27,6 +27,7 @@ void Call::fork() {
   child.parent = &process_;
   child.name = "a child of " + process_.name;
   child.program = process_.program;
+  child.folder = process_.folder;
   child.entry = process_.entry;
   child.family = process_.family;
   child.command_line = process_.command_line;
@@ -81,10 +82,7 @@ void Call::kill() {
   if (wanted == 0 || wanted == -1) refuse("with SIGKILL for a group that it is in");
   // No ptrace stop holds this one up, so the sender must stand still while they die.
   is_guarded_after_ = false;
-  for (Process* victim : victims) {
-    ::kill(victim->tracee.pid(), SIGKILL);
-    kernel_.bury(*victim, victim->tracee.await());
-  }
+  for (Process* victim : victims) kernel_.send_signal(*victim, SIGKILL);
   if (!victims.empty() && leader != &process_) answer(0);
 }
 

@@ -33,6 +33,7 @@ Wake Kernel::look(Process& process) {
   Wait& wait = *process.wait;
   if (wait.is_over) return Wake::event;
   if (process.at == Process::At::vfork) return Wake::none;
+  if (wait.is_hang) return *wait.deadline <= now() ? Wake::timeout : Wake::none;
   const Signals pending = process.may_have_signal ? process.tracee.pending_signals() : 0;
   process.may_have_signal = pending != 0;
 

@@ -160,7 +160,9 @@ std::optional<Wait> Call::until_slept() const {
 void Call::sleep() { answer(0); }
 
 // There are no threads that it could wake.
-bool Call::is_private_wake() const { return descriptor(1) == FUTEX_WAKE_PRIVATE; }
+bool Call::is_private_wake(const Process& process) {
+  return static_cast<int>(process.arguments[1]) == FUTEX_WAKE_PRIVATE;
+}
 
 std::optional<Wait> Call::until_futex() const {
   const int command = futex_command(arguments_);
@@ -179,7 +181,7 @@ void Call::futex() {
   }
   int woken = 0;
   for (Process* other : kernel_.living_) {
-    if (woken == descriptor(2) || is_private_wake()) break;
+    if (woken == descriptor(2) || is_private_wake(process_)) break;
     if (other->family != process_.family || !other->wait || other->wait->futex != arguments_[0] ||
         other->wait->is_over) {
       continue;

@@ -127,8 +127,8 @@ const std::vector<Cluster> kClusters{
 
 // What a cluster must refuse. A property that is in no list here must apply.
 Names foreign_to(const Cluster& cluster) {
-  Names names{"checksum-valid", "lock-modes-exclude", "wal-before-data", "managers-agree",
-              "no-relaxed-outcome"};
+  Names names{"checksum-valid",     "lock-modes-exclude",  "wal-before-data",  "managers-agree",
+              "no-relaxed-outcome", "shutdown-terminates", "shutdown-delivers"};
   const sim::Settings settings = cluster.with("no-panic").settings;
   if (!settings.has("wal_writer") || !settings.flag("wal_writer"))
     names.insert("async-commit-flushed");

@@ -2,7 +2,11 @@
 // of a function, in a copy of Debian's program.
 #include <fstream>
 
+#include "real/platform/cluster.hpp"
+#include "real/platform/platform.hpp"
+#include "real/run/cluster_run.hpp"
 #include "sim/native/executable.hpp"
+#include "sim/schedule/random_run.hpp"
 #include "tests/real_server/scheduled.hpp"
 
 namespace walsim::test {
@@ -15,6 +19,8 @@ using sim::native::Site;
 const std::string kReturnTrue = "\xB8\x01\0\0\0\xC3"s;
 const std::string kReturnZero = "\x31\xC0\xC3";
 const std::string kIllegalInstruction = "\x0F\x0B";
+const std::string kTerminateSelf =
+    "\xB8\x27\0\0\0\x0F\x05\x89\xC7\xBE\x0F\0\0\0\xB8\x3E\0\0\0\x0F\x05\xC3"s;
 const std::string kLowerSecondArgumentFrom34 = "\x48\x83\xFE\x22\x72\x03\x48\xFF\xCE";
 
 class BrokenServer : public Scheduled {
@@ -77,6 +83,22 @@ class BrokenServer : public Scheduled {
     EXPECT_EQ(again.code, 1) << again.out << again.err;
   }
 
+  // One run, with no shrinking: each try at a hang takes minutes of virtual time.
+  void expect_in_one_run(const std::string& property, sim::Changes changes, const Words& words) {
+    changes.emplace_back("walsenders", "0");
+    sim::Experiment experiment = sim::Experiment(real::kRealModel).with(changes);
+    experiment.properties = {property};
+    const real::Server server(real::find_postgres(pg_config_, real::kOldestMajorToSchedule));
+    const real::Setup setup(experiment);
+    if (cluster_.empty()) cluster_ = real::make_cluster(server, setup.geometry);
+    real::ClusterRun run(server, cluster_, setup);
+    sim::run_randomly(run, {.seed = 1}, 1'000'000);
+    ASSERT_TRUE(run.violation());
+    EXPECT_TRUE(says(run.violation()->message, words));
+    EXPECT_FALSE(says(run.violation()->message, {"known bug"}));
+  }
+
+  sim::native::FolderImage cluster_;
   std::string program_;
 };
 
@@ -136,6 +158,42 @@ TEST_F(BrokenServer, ThatCrashesOrHangsIsToldWhere) {
                                       "--property=no-fd-leak"})["verdict"]
                 .text(),
             "incomplete");
+}
+
+TEST_F(BrokenServer, ThatWaitsForNoStandbyLosesACommitInAFailover) {
+  scenario_ = "real-standby";
+  overwrite(start_of("SyncRepWaitForLSN"), kReturnZero);
+  expect_violation("ack-implies-durable",
+                   kPlainCluster + Words{"--set=standbys=1", "--set=synchronous_standby=on",
+                                         "--set=workload=cut@1 commit:100 failover@1"},
+                   {"standby1 lacks the row of inserter1's commit:"});
+}
+
+TEST_F(BrokenServer, ThatIgnoresSlotsLosesThemAndItsStandby) {
+  overwrite(start_of("ReplicationSlotsComputeRequiredLSN"), kReturnZero);
+  expect_in_one_run("slot-retains-wal",
+                    {{"workload", "slot:physical switch commit:100 checkpoint"}},
+                    {"the slot inserter1 of the primary"});
+  expect_in_one_run("standby-catches-up",
+                    {{"standbys", "1"},
+                     {"standby_slot", "on"},
+                     {"workload", "cut@1 switch commit:100 checkpoint"}},
+                    {"standby1 has replayed up to"});
+}
+
+TEST_F(BrokenServer, ThatNeverSyncsLeavesItsStandbyAhead) {
+  overwrite(start_of("pg_fdatasync"), kReturnZero);
+  expect_in_one_run("standby-is-prefix-of-primary",
+                    {{"standbys", "1"}, {"workload", "commit:100 pause power"}}, {"other WAL at"});
+}
+
+TEST_F(BrokenServer, ThatMishandlesWalsendersAtAStopHangsOrDeliversTooLittle) {
+  const sim::Changes changes = {{"standbys", "1"}, {"workload", "pause stop:fast"}};
+  overwrite(start_of("HandleWalSndInitStopping"), kTerminateSelf);
+  expect_in_one_run("shutdown-delivers", changes, {"the walsender for standby1 has ended"});
+  overwrite(start_of("HandleWalSndInitStopping"), kReturnZero);
+  expect_in_one_run("shutdown-terminates", changes,
+                    {"the fast stop of the primary has not ended", "WalSndWaitStopping"});
 }
 
 }  // namespace

@@ -43,6 +43,33 @@ TEST_F(KnownBugs, ASwitchAtASegmentsEndPanics) {
                    {"walwriter dies of SIGABRT", "known bug", "PANIC: xlog write request"}));
 }
 
+// Each workload is one that docs/real-cluster.md gives.
+TEST_F(KnownBugs, ThoseOfCrashesAndStandbysAreToldApart) {
+  scenario_ = "real-standby";
+  const std::vector<std::pair<std::string, Words>> cases = {
+      {"segment-used-before-rename-is-durable",
+       {"--set=filesystem=ext4",
+        "--set=workload=switch commit:100 hang:pg_wal checkpoint@0 pause switch commit:100 power"}},
+      {"segment-used-after-failed-sync", {"--set=workload=fail:pg_wal switch commit:100 power"}},
+      {"standby-skips-torn-record",
+       {"--set=standbys=1", "--set=synchronous_standby=on", "--set=fault_seed=4",
+        "--set=workload=commit:segment-4096 pause power:segment@1 commit:8000 failover@1",
+        "--set=sector_size=512"}},
+      {"standby-trusts-stale-length",
+       {"--set=standbys=1", "--set=synchronous_standby=on",
+        "--set=workload=commit:segment+24 commit:100 checkpoint pause checkpoint@1 pause switch "
+        "commit:segment-8 pause drop@1 pause commit:100 failover@1"}},
+      {"standby-awaits-abandoned-record",
+       {"--set=standbys=2", "--set=workload=abort:segment+24 sleep:450 failover@1"}},
+      {"decoder-reads-replaced-segment",
+       {"--set=standbys=1", "--set=standby_walsenders=1", "--set=archive=restore",
+        "--set=workload=pause cut@1 commit:100 switch sleep:20000"}}};
+  for (const auto& [id, arguments] : cases) {
+    const sim::JsonNode known = verdict(3, kPlainCluster + arguments + Words{"--runs=2"})["known"];
+    EXPECT_EQ(count(known[id]), 2) << id;
+  }
+}
+
 TEST_F(KnownBugs, TheWakeupGapIsShrunkReplayedExploredDrawnAndDebugged) {
   const Words arguments = {"--runs=60", "--set=breakpoints="};
   EXPECT_GT(count(verdict(0, arguments)["known"]["walsender-wakeup-gap"]), 0);

@@ -1,8 +1,8 @@
 // What a real server's streams are held against, with no server.
 #include <gtest/gtest.h>
 
-#include "real/run/ledger.hpp"
-#include "real/run/written_wal.hpp"
+#include "real/judges/ledger.hpp"
+#include "real/judges/written_wal.hpp"
 
 namespace walsim::real {
 namespace {

@@ -18,6 +18,15 @@ inline Words operator+(Words first, const Words& second) {
   return first;
 }
 
+// Nothing is left to draw or to shrink but the schedule.
+inline const Words kPlainCluster =
+    kSmall + Words{"--set=features=",         "--set=walsenders=0",
+                   "--set=readers=0",         "--set=replies=on",
+                   "--set=wal_buffers=8",     "--set=commit_delay=",
+                   "--set=wal_writer_delay=", "--set=wal_writer_flush_after=",
+                   "--set=wal_recycle=",      "--set=wal_sync_method=",
+                   "--set=max_wal_size="};
+
 class Scheduled : public ProgramTest {
  protected:
   virtual std::string find_server() { return debians_server(); }
@@ -51,7 +60,7 @@ class Scheduled : public ProgramTest {
   }
 
   [[nodiscard]] Result fuzz(const Words& arguments) const {
-    return on_server(Words{"fuzz", "real-stream"} + arguments);
+    return on_server(Words{"fuzz", scenario_} + arguments);
   }
 
   // The one object that it prints, with that exit code.
@@ -63,6 +72,7 @@ class Scheduled : public ProgramTest {
 
   static std::int64_t count(const sim::JsonNode& number) { return number.number(0, INT64_MAX); }
 
+  std::string scenario_ = "real-stream";
   std::string pg_config_;
   std::string cache_ = WALSIM_TEST_CACHE;
 };

@@ -1,9 +1,9 @@
-// What a StreamRun checks whenever only a timer can make anyone go on, and when it ends.
+// What a ClusterRun checks whenever only a timer can make anyone go on, and when it ends.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "real/run/stream_run.hpp"
+#include "real/run/cluster_run.hpp"
 
 namespace walsim::real {
 namespace {
@@ -13,28 +13,48 @@ using namespace std::chrono_literals;
 // A commit may be waiting for a client that was told to stall.
 constexpr Duration kLongestStall = 90s;
 
-std::string seconds_text(Duration time) {
-  return fmt::format("{:.3g} s", std::chrono::duration<double>(time).count());
-}
-
 }  // namespace
 
-bool StreamRun::at_standstill(bool is_still) {
-  if (!has_begun_ || is_only_waiting_) return false;
-  std::vector<const Process*> idle = {monitors_backend_};
+bool ClusterRun::is_settled(const Node& node) const {
+  return node.is_retired || (node.is_open && !(&node == primary && node.is_standby));
+}
+
+bool ClusterRun::is_calm() const {
+  return std::ranges::all_of(nodes, [&](const Node& each) { return is_settled(each); }) &&
+         std::ranges::all_of(keepers_, &Keeper::is_idle) && !faults_.has_hanging_process();
+}
+
+std::vector<const Process*> ClusterRun::idle_backends() const {
+  std::vector<const Process*> idle;
+  if (monitors_session_ != nullptr && !is_flush_unknown_)
+    idle.push_back(&monitors_session_->backend());
   for (const Consumer& each : consumers_) {
     if (each.is_reader()) idle.push_back(each.awaited());
   }
-  files_.check_for_leaks(idle);
+  return idle;
+}
+
+bool ClusterRun::at_standstill(bool is_still) {
+  if (!has_begun_ || is_only_waiting_) return false;
+  if (examination_.has_begun) {
+    finish();
+    return true;
+  }
+  files_.check_for_leaks(idle_backends());
 
   const bool is_written =
       scripts_.are_done() && std::ranges::all_of(inserters_, &Inserter::is_done);
-  if (const std::optional<Lsn> flushed = ask_flush_position()) {
+  if (const std::optional<Lsn> flushed = is_calm() ? ask_flush_position() : std::nullopt) {
     if (is_still) judge_wakeups(*flushed);
-    if (is_written && !violation()) finish_if_delivered(*flushed);
+    if (is_written && !violation() && is_delivered(*flushed)) {
+      faults_.disarm();
+      examination_ = {.has_begun = true, .compares_rows = true};
+      last_progress_ = now();
+      finish();
+    }
   }
-  if (is_written || now() - last_progress_ > kLongestStall) resume_consumers();
-  if (now() - last_progress_ > kPatience && has_work_left()) judge_progress();
+  if (is_written) resume();
+  mind_progress();
 
   Lsn oldest_wanted = files_.written.end();
   for (const Consumer& each : consumers_) {
@@ -47,11 +67,12 @@ bool StreamRun::at_standstill(bool is_still) {
 }
 
 // Nothing if the question has to wait, or sets others going.
-std::optional<Lsn> StreamRun::ask_flush_position() {
-  if (wakeups_.has_news() || is_flush_unknown_) {
+std::optional<Lsn> ClusterRun::ask_flush_position() {
+  if (monitors_session_ == nullptr) return std::nullopt;
+  if (wakeups_.has_news() || is_flush_unknown_ || primary->number != 0) {
     const Lsn before = flushed_;
     is_monitor_asked_ = true;
-    run_aside({monitor_, id_of(*monitors_backend_)});
+    run_aside({monitor_, id_of(monitors_session_->backend())});
     is_flush_unknown_ = is_monitor_asked_;
     if (flushed_ != before && flushed_.page_offset() == 0) {
       count(setup.geometry.XLogSegmentOffset(flushed_) == 0 ? Count::flush_on_segment_edge
@@ -61,13 +82,13 @@ std::optional<Lsn> StreamRun::ask_flush_position() {
   return !is_flush_unknown_ && at_rest() ? std::optional(flushed_) : std::nullopt;
 }
 
-void StreamRun::judge_wakeups(Lsn flushed) {
+void ClusterRun::judge_wakeups(Lsn flushed) {
   if (!setup.checks("no-lost-wakeup")) return;
   for (Consumer& each : consumers_) {
     const Process* walsender = each.is_reader() ? nullptr : each.awaited();
     // One that waits for a lock is a matter for no-deadlock.
-    if (walsender == nullptr || each.has_all_up_to(flushed) || !walsender->wait ||
-        walsender->wait->descriptors.empty()) {
+    if (walsender == nullptr || each.node.number != 0 || each.has_all_up_to(flushed) ||
+        !walsender->wait || walsender->wait->descriptors.empty()) {
       continue;
     }
     if (std::exchange(slept_through_[&each], flushed) == flushed) continue;
@@ -76,7 +97,7 @@ void StreamRun::judge_wakeups(Lsn flushed) {
   }
 }
 
-void StreamRun::report_lost_wakeup(Consumer& consumer, Lsn flushed, std::optional<Count> bug) {
+void ClusterRun::report_lost_wakeup(Consumer& consumer, Lsn flushed, std::optional<Count> bug) {
   Process& walsender = *consumer.awaited();
   const std::string message = fmt::format(
       "{}, a {}, sleeps although the WAL up to {} is flushed and its client has only that up to "
@@ -90,21 +111,47 @@ void StreamRun::report_lost_wakeup(Consumer& consumer, Lsn flushed, std::optiona
                       seconds_text(now() - since), bug ? as_known(*bug) : ""));
 }
 
-void StreamRun::finish_if_delivered(Lsn flushed) {
+bool ClusterRun::is_delivered(Lsn flushed) {
   const auto is_flushed = [&](const Entry& entry) { return entry.due <= flushed; };
-  if (!std::all_of(ledger_.rbegin(), ledger_.rend(), is_flushed)) return;
-  bool is_delivered = true;
+  if (!std::all_of(ledger_.rbegin(), ledger_.rend(), is_flushed)) return false;
+  bool have_all = true;
   for (Consumer& each : consumers_) {
     // A reader is owed nothing until it asks, and a script's WAL is in no ledger.
     const bool has_all = each.has_all_up_to(flushed) &&
                          (!each.is_reader() || each.has_given_up() || each.position() >= flushed);
     each.is_to_read |= !has_all;
-    is_delivered &= has_all && (each.awaited() != nullptr || each.has_given_up());
+    have_all &= has_all && (each.awaited() != nullptr || each.has_given_up());
   }
-  if (is_delivered) end();
+  return have_all;
 }
 
-void StreamRun::judge_progress() {
+// Once the examination has begun.
+void ClusterRun::finish() {
+  if (!std::ranges::all_of(keepers_, &Keeper::has_examined)) {
+    if (now() - last_progress_ > 2 * kPatience) judge_progress();
+  } else if (examination_.compares_rows) {
+    end();
+  } else if (nodes[1].is_retired && primary != &nodes[1]) {
+    end_early();  // commits or walsenders wait for a standby that is lost
+  } else {
+    judge_progress();
+  }
+}
+
+void ClusterRun::mind_progress() {
+  if (now() - last_progress_ <= kLongestStall) return;
+  faults_.disarm();
+  resume();
+  if (now() - last_progress_ <= kPatience || !has_work_left()) return;
+  races_.look_for_overlooked_death();
+  if (judge_endless_stop()) return;
+  // A standby that is stuck is the likeliest cause.
+  examination_.has_begun = setup.standbys > 0 && is_calm();
+  last_progress_ = now();
+  if (!examination_.has_begun) judge_progress();
+}
+
+void ClusterRun::judge_progress() {
   std::vector<std::string> waits;
   std::optional<ProcessId> first;
   const auto add = [&](Process& process, const std::string& what) {
@@ -113,7 +160,11 @@ void StreamRun::judge_progress() {
                                 process.has_ended() ? "" : ", in " + whereabouts(process)));
   };
   for (const Inserter& each : inserters_) {
-    if (each.in_progress) add(*each.backend, "is stuck at " + each.in_progress->text());
+    if (each.in_progress && each.session)
+      add(each.session->backend(), "is stuck at " + each.in_progress->text());
+  }
+  for (const Node& each : nodes) {
+    if (!is_settled(each)) add(*each.postmaster, "has not brought its server up");
   }
   for (const Consumer& each : consumers_) {
     if (!each.has_all_up_to(flushed_) && each.awaited() != nullptr)
@@ -127,10 +178,9 @@ void StreamRun::judge_progress() {
   if (waits.empty())
     waits.push_back("not all WAL is flushed and delivered; the flush position is " +
                     to_string(flushed_));
-  violate("no-deadlock", first.value_or(running()),
-          fmt::format("nothing has been done for {}: {}", seconds_text(kPatience),
-                      sim::join(waits, "; ")));
-  end_early();
+  violate_and_end("no-deadlock", first.value_or(running()),
+                  fmt::format("nothing has been done for {}: {}", seconds_text(kPatience),
+                              sim::join(waits, "; ")));
 }
 
 }  // namespace walsim::real

@@ -1,12 +1,14 @@
-// One run of a build of PostgreSQL under the scheduler: its start, its processes' names, its log
-// and its crashes.
+// One run of a build of PostgreSQL under the scheduler: its nodes, its processes' names, their log
+// and their crashes.
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "real/host/installation.hpp"
 #include "real/scenario/counts.hpp"
 #include "real/scenario/setup.hpp"
+#include "real/server/node.hpp"
 #include "sim/native/folder_image.hpp"
 #include "sim/native/machine.hpp"
 
@@ -15,9 +17,6 @@ namespace walsim::real {
 using sim::Duration;
 using sim::ProcessId;
 using sim::native::Address;
-using sim::native::Process;
-
-inline constexpr std::string_view kDataFolder = "data";
 
 // So long without progress, in virtual time, counts as for ever.
 inline constexpr std::chrono::seconds kPatience{300};
@@ -50,11 +49,19 @@ class ServerRun : public sim::native::Machine {
 
   void count(Count what) { ++counts_.at(index(what)); }
 
-  // Does nothing, and returns false, unless the property is being checked.
+  // False, and nothing happens, unless the property is being checked.
   bool violate(std::string_view property, ProcessId who, std::string message);
+
+  // The same, for what no run can go on after.
+  void violate_and_end(std::string_view property, ProcessId who, std::string message);
 
   // Counts a known bug. False if the user wants it reported.
   bool passes_over(Count bug);
+
+  // The mechanism of a known bug has been seen. A later violation of one of these is put down to
+  // it, or of any property if none is given. With a victim, only that process's are.
+  void suspect(Count bug, std::vector<std::string_view> properties = {},
+               std::optional<ProcessId> victim = {});
 
   // The known bug, if any, behind a process's crash or error.
   [[nodiscard]] virtual std::optional<Count> known_cause(const Process& /*process*/) const {
@@ -64,20 +71,20 @@ class ServerRun : public sim::native::Machine {
   // For what no chosen property forbids, and no run can go on after.
   void end_early();
 
-  // The next connection's process gets this name, and is put in `process` when it exists.
-  struct Backend {
-    std::string name;
-    std::string role;
-    std::shared_ptr<Process*> process = std::make_shared<Process*>();
-  };
-  void expect(Backend backend) { expected_.push_back(std::move(backend)); }
+  void start_node(Node& node);
+
+  // The process may die of this with no fault of its own.
+  void injure(Process& process);
 
   // For a client. The queue of connections that the postmaster has yet to accept is short.
-  void await_room_to_connect();
+  void await_room_to_connect(const Node& node);
 
-  [[nodiscard]] bool is_server(const Process& process) const {
-    return process.family == postmaster_->family;
-  }
+  // For a client. It takes no step if the condition holds already.
+  void wait_until(std::string_view operation, sim::FunctionRef<bool()> condition);
+
+  // Also for a command that the server has started.
+  [[nodiscard]] Node* node_of(const Process& process) const;
+  [[nodiscard]] bool is_server(const Process& process) const;
   [[nodiscard]] const std::string& role_of(const Process& process) const;
 
   [[nodiscard]] bool has_logged(const Process& process, std::string_view words) const;  // lately
@@ -90,39 +97,51 @@ class ServerRun : public sim::native::Machine {
 
   const Server& server;
   const Setup setup;
+  std::deque<Node> nodes;
+  Node* primary;  // or the standby that is to take its place
 
  protected:
-  // False if the run has failed meanwhile. Throws InputError if the server does not come up.
-  bool start_server();
+  // False if the run has failed meanwhile. Throws InputError if a server does not come up.
+  bool start_servers();
 
   // The same for anything that must be done before the first step.
   bool prepare(std::string_view what, sim::FunctionRef<bool()> done);
 
-  virtual void joined(Process& /*process*/) {}  // the server, with its name and role
+  virtual void joined(Process& /*process*/) {}  // a server, with its name and role
   virtual void logged(Process& /*process*/, const LogLine& /*line*/) {}
 
   void calling(Process& process) override;
+  void called(Process& process) override;
   void printed(Process& process, std::string_view text) override;
   void crashing(Process& process) override { crash_site_ = whereabouts(process); }
   void ended(Process& process) override;
 
  private:
+  struct Suspect {
+    Count bug;
+    std::vector<std::string_view> properties;
+    std::optional<ProcessId> victim;
+  };
+
   std::optional<std::string> name_for(Process& child) override;
   [[nodiscard]] bool matters(const sim::native::Frame& frame) const override;
+  void follow_log(Node& node, const LogLine& line);
+  [[nodiscard]] bool is_end_expected(const Process& process, const Node& node) const;
 
   const sim::native::FolderImage& cluster_;
-  Process* postmaster_ = nullptr;
-  std::deque<Backend> expected_;
-  std::optional<Backend> accepted_;
+  std::map<const Process*, Node*> postmasters_;
   std::map<const Process*, std::string> roles_;
-  std::deque<std::string> last_lines_;
   std::map<const Process*, std::string> last_words_;
+  std::set<const Process*> injured_;
+  std::vector<Suspect> suspects_;
   std::string crash_site_;
-  bool is_up_ = false;
+  bool have_started_ = false;
   std::vector<std::uint64_t> counts_ = std::vector<std::uint64_t>(kCountNames.size());
 };
 
 // What a violation's message ends with if it is this bug.
 std::string as_known(Count bug);
+
+std::string seconds_text(Duration time);
 
 }  // namespace walsim::real

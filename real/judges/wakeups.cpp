@@ -1,4 +1,4 @@
-#include "real/run/wakeups.hpp"
+#include "real/judges/wakeups.hpp"
 
 #include <fmt/core.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "real/run/session.hpp"
+#include "real/server/session.hpp"
 
 #include <fmt/core.h>
 #include <libpq-fe.h>
@@ -12,11 +12,11 @@ namespace {
 
 using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
-std::string connection_string(const std::string& home, const char* replication) {
+std::string connection_string(const std::string& home, const Node& node, const char* replication) {
   return fmt::format(
-      "host={0} port=5432 user={1} dbname={2} passfile={0}/none sslmode=disable gssencmode=disable "
+      "host={0} port={4} user={1} dbname={2} passfile={0}/none sslmode=disable gssencmode=disable "
       "replication={3}",
-      home, kRole, kDatabase, replication);
+      home, kRole, kDatabase, replication, node.port());
 }
 
 Session::Rows rows_in(const PGresult* result) {
@@ -32,14 +32,18 @@ Session::Rows rows_in(const PGresult* result) {
 
 }  // namespace
 
-Session::Session(ServerRun& run, const ServerRun::Backend& backend, const char* replication)
-    : run_(run), backend_(backend.process), connection_(nullptr, PQfinish) {
-  run.await_room_to_connect();
+Session::Session(ServerRun& run, Node& its_node, const Backend& backend, const char* replication)
+    : node(its_node),
+      run_(run),
+      troubles_(node.troubles),
+      backend_(backend.process),
+      connection_(nullptr, PQfinish) {
+  run.await_room_to_connect(node);
   connection_.reset(PQconnectStart(
-      connection_string(run.kernel().sandbox().path_to_home(), replication).c_str()));
+      connection_string(run.kernel().sandbox().path_to_home(), node, replication).c_str()));
   if (PQstatus(connection_.get()) == CONNECTION_BAD)
-    throw Refusal{"", "", "the server takes no connections"};
-  run.expect(backend);
+    refuse({"", "", "the server takes no connections"});
+  node.expected.push_back(backend);
   PQsetNoticeProcessor(
       connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
   for (auto state = PGRES_POLLING_WRITING; state != PGRES_POLLING_OK;
@@ -64,8 +68,12 @@ void Session::flush() {
   }
 }
 
-Session::Rows Session::query(const std::string& sql) {
+void Session::begin(const std::string& sql) {
   if (PQsendQuery(connection_.get(), sql.c_str()) == 0) fail();
+}
+
+Session::Rows Session::query(const std::string& sql) {
+  begin(sql);
   return results();
 }
 
@@ -118,14 +126,35 @@ void Session::send(std::string_view message) {
 
 void Session::fail(const pg_result* result) const {
   if (const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE)) {
-    throw Refusal{state, fmt::format("{}:  ", PQresultErrorField(result, PG_DIAG_SEVERITY)),
-                  PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY)};
+    refuse({state, fmt::format("{}:  ", PQresultErrorField(result, PG_DIAG_SEVERITY)),
+            PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY)});
   }
   // What libpq says first is where the socket is, which differs from run to run.
   const std::string_view said = PQerrorMessage(connection_.get());
   const std::size_t fatal = said.find("FATAL:");
-  if (fatal == std::string_view::npos) throw Refusal{"", "", "the connection is closed"};
-  throw Refusal{"", "", std::string(sim::trim(said.substr(fatal)))};
+  if (fatal == std::string_view::npos) refuse({"", "", "the connection is closed"});
+  refuse({"", "", std::string(sim::trim(said.substr(fatal)))});
+}
+
+// The class XX is for internal errors, and all but its first for corruption.
+void Session::refuse(Refusal refusal) const {
+  const bool has_io_failed = node.troubles.failed_calls != troubles_.failed_calls;
+  refusal.is_excused = is_stale() && (!refusal.state.starts_with("XX") ||
+                                      (has_io_failed && refusal.state == "XX000"));
+  throw std::move(refusal);
+}
+
+bool attempt(ServerRun& run, const std::string& name, sim::FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const Refusal& refusal) {
+    if (refusal.is_excused) return true;
+    const std::string message = fmt::format("{} fails: {}", name, refusal.text());
+    if (run.steps() == 0 && !refusal.state.starts_with("XX")) throw sim::InputError(message);
+    run.violate_and_end("no-panic", run.running(), message);
+    return false;
+  }
+  return true;
 }
 
 model::Lsn parse_lsn(std::string_view text) {

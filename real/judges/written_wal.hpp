@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/wal/lsn.hpp"
+#include "sim/base/function_ref.hpp"
 #include "sim/base/hash.hpp"
 #include "sim/run/schedule.hpp"
 
@@ -17,12 +18,17 @@ using model::Lsn;
 using model::SegNo;
 using model::Size;
 
+bool ends_with_switch_record(std::string_view wal);
+
 class WrittenWal {
  public:
   explicit WrittenWal(model::Geometry geometry) : geometry_(geometry) {}
 
   // Within one segment.
   void write(Lsn start, std::string_view bytes);
+
+  // After a crash, a segment that has been written to holds what its file does, old bytes too.
+  void replace(SegNo segno, sim::FunctionRef<std::string()> file);
 
   // False if there was nothing new in it.
   bool sync(SegNo segno, sim::Duration now);
@@ -55,6 +61,7 @@ class WrittenWal {
     std::string bytes;
     std::vector<Sync> syncs;
     bool is_dirty = false;
+    bool is_replaced = false;  // so that only the next write tells where the WAL ends
   };
 
   // Calls `take` with each part of the range that lies in one segment, until it returns a place.

@@ -1,10 +1,10 @@
-#include "real/run/ledger.hpp"
+#include "real/judges/ledger.hpp"
 
 #include <fmt/core.h>
 
 #include <charconv>
 
-#include "real/run/session.hpp"
+#include "real/server/session.hpp"
 
 namespace walsim::real {
 namespace {
@@ -96,12 +96,18 @@ void Decoded::complete(const Parts& parts, model::Lsn lsn) {
           fmt::format("decodes only part of the transaction that ends at {}", to_string(lsn))};
     }
     has_come_.resize(ledger_.size());
-    if (has_come_[*entry])
+    if (has_come_[*entry] && *entry >= forgiven_)
       throw Discrepancy{fmt::format("decodes what ends at {} twice", to_string(lsn))};
     has_come_[*entry] = true;
     while (first_missing_ < has_come_.size() && has_come_[first_missing_]) ++first_missing_;
   }
   reach(lsn);
+}
+
+void Decoded::forgive() {
+  restart();
+  forgiven_ = ledger_.size();
+  first_missing_ = std::max(first_missing_, forgiven_);
 }
 
 void Decoded::reach(model::Lsn lsn) {

@@ -2,8 +2,8 @@
 // that another with the same symptom is not taken for it.
 #pragma once
 
-#include "real/run/server_run.hpp"
-#include "real/run/written_wal.hpp"
+#include "real/judges/written_wal.hpp"
+#include "real/server/server_run.hpp"
 
 namespace walsim::real {
 

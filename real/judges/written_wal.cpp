@@ -1,24 +1,40 @@
-#include "real/run/written_wal.hpp"
+#include "real/judges/written_wal.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace walsim::real {
 
+// A record's header has its length, and later its kind and resource manager.
+bool ends_with_switch_record(std::string_view wal) {
+  using namespace std::string_view_literals;
+  constexpr std::size_t kInfoAt = 16;
+  if (wal.size() < model::SizeOfXLogRecord) return false;
+  const std::string_view header = wal.substr(wal.size() - model::SizeOfXLogRecord);
+  return header.starts_with("\x18\0\0\0"sv) && header.substr(kInfoAt).starts_with("\x40\0"sv);
+}
+
 void WrittenWal::write(Lsn start, std::string_view bytes) {
-  auto& [all, syncs, is_dirty] = segments_[geometry_.XLByteToSeg(start)];
+  auto& [all, syncs, is_dirty, is_replaced] = segments_[geometry_.XLByteToSeg(start)];
   is_dirty = true;
   const Size offset = geometry_.XLogSegmentOffset(start);
+  if (std::exchange(is_replaced, false))
+    all.resize(offset + ((start + bytes.size() - 1).page_end() - start));
   if (all.size() < offset + bytes.size()) all.resize(offset + bytes.size());
   bytes.copy(&all[offset], bytes.size());
-  end_ = std::max(end_, start + bytes.size());
+  end_ = start + bytes.size();
   hash_ = sim::mix_bytes(sim::mix(hash_, start), bytes.data(), bytes.size());
+}
+
+void WrittenWal::replace(SegNo segno, sim::FunctionRef<std::string()> file) {
+  const auto found = segments_.find(segno);
+  if (found != segments_.end()) found->second = {file(), found->second.syncs, true, true};
 }
 
 bool WrittenWal::sync(SegNo segno, sim::Duration now) {
   const auto found = segments_.find(segno);
   if (found == segments_.end() || !std::exchange(found->second.is_dirty, false)) return false;
-  auto& [bytes, syncs, is_dirty] = found->second;
+  auto& [bytes, syncs, is_dirty, is_replaced] = found->second;
   const Size last_page = bytes.size() - std::min<Size>(bytes.size(), model::XLOG_BLCKSZ);
   const Size filled =
       last_page + (std::string_view(bytes).substr(last_page).find_last_not_of('\0') + 1);

@@ -1,9 +1,9 @@
 // What the server's processes do with the files of WAL segments: no-stale-fd and no-fd-leak.
 #pragma once
 
-#include "real/run/server_run.hpp"
-#include "real/run/wakeups.hpp"
-#include "real/run/written_wal.hpp"
+#include "real/judges/wakeups.hpp"
+#include "real/judges/written_wal.hpp"
+#include "real/server/server_run.hpp"
 
 namespace walsim::real {
 
@@ -17,10 +17,13 @@ class SegmentFiles {
 
   void calling(Process& process);
 
+  // When the first primary begins its recovery.
+  void read_back(const Node& node);
+
   // For when all processes wait. These have no query in progress.
   void check_for_leaks(const std::vector<const Process*>& idle);
 
-  WrittenWal written;
+  WrittenWal written;  // by the first primary
 
  private:
   // WALRead()'s arguments, which say what its caller wants, whatever it then makes of them.

@@ -10,11 +10,23 @@
 
 namespace walsim::real {
 
+// What a commit is to outlive.
+enum class Promise : std::uint8_t {
+  nothing,
+  clean_stop,
+  crash,     // of the node that has it
+  failover,  // to the synchronous standby, unless that has lost power
+  standbys_power_loss,
+};
+
 // A transaction with a row, a message or both, or a message outside any. Its place is its number.
 struct Entry {
   bool has_row = false;
   std::optional<model::Size> message{};  // the length of its content
   std::optional<model::Lsn> due{};       // it ends at or before this, once its inserter knows
+  Promise promise = Promise::nothing;
+  model::Size node = 0;  // that has made the promise
+  std::string origin{};  // such as "inserter1's commit:100"
 };
 
 using Ledger = std::deque<Entry>;
@@ -42,6 +54,9 @@ class Decoded {
   // The stream begins again at position(), so a transaction in progress will come again.
   void restart() { transaction_.reset(); }
 
+  // For a reader, which cannot say where to begin: what exists now may come again, or never.
+  void forgive();
+
   [[nodiscard]] model::Lsn position() const { return position_; }
 
   // An entry that ends by `lsn` and has not come.
@@ -63,6 +78,7 @@ class Decoded {
   std::optional<std::uint64_t> table_;
   std::vector<bool> has_come_;
   std::size_t first_missing_ = 0;
+  std::size_t forgiven_ = 0;
   model::Lsn position_;
 };
 

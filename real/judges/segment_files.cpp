@@ -1,10 +1,8 @@
-#include "real/run/segment_files.hpp"
+#include "real/judges/segment_files.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/syscall.h>
-
-#include <charconv>
 
 #include "sim/native/call.hpp"
 
@@ -13,24 +11,7 @@ namespace {
 
 using sim::native::OpenFile;
 
-constexpr std::string_view kWalFolder = "pg_wal/";
 constexpr std::string_view kReadFunction = "WALRead";
-constexpr std::size_t kDigitsInPart = 8;
-
-std::optional<model::WalFileName> parse_file_name(std::string_view path) {
-  std::array<std::uint32_t, 3> parts{};
-  if (!path.starts_with(kWalFolder) ||
-      path.size() != kWalFolder.size() + parts.size() * kDigitsInPart) {
-    return std::nullopt;
-  }
-  const char* next = path.begin() + kWalFolder.size();
-  for (std::uint32_t& part : parts) {
-    if (std::from_chars(next, next + kDigitsInPart, part, 16).ptr != next + kDigitsInPart)
-      return std::nullopt;
-    next += kDigitsInPart;
-  }
-  return model::WalFileName{{parts[0]}, parts[1], parts[2]};
-}
 
 std::string file_name(const OpenFile& file) { return file.name.substr(kWalFolder.size()); }
 
@@ -59,6 +40,11 @@ void SegmentFiles::joined(Process& process) {
   run_.probe(process, kReadFunction, sim::native::Breakpoints::Times::always);
 }
 
+void SegmentFiles::read_back(const Node& node) {
+  for (const model::WalFileName& name : node.segments())
+    written.replace(run_.setup.geometry.XLogFromFileName(name), [&] { return *node.read(name); });
+}
+
 void SegmentFiles::reached(Process& process, Address place) {
   if (!run_.is_start_of(kReadFunction, process, place)) return;
   const sim::native::Arguments arguments = process.tracee.function_arguments();
@@ -66,7 +52,7 @@ void SegmentFiles::reached(Process& process, Address place) {
 }
 
 std::optional<SegNo> SegmentFiles::segment_of(const OpenFile* file) const {
-  const auto name = file != nullptr ? parse_file_name(file->name) : std::nullopt;
+  const auto name = file != nullptr ? segment_named(file->name) : std::nullopt;
   return name ? std::optional(run_.setup.geometry.XLogFromFileName(*name)) : std::nullopt;
 }
 
@@ -76,16 +62,15 @@ void SegmentFiles::calling(Process& process) {
               [&] { return "opens " + sim::native::Call::target(run_.kernel(), process); });
   }
   if (process.call == SYS_rename || process.call == SYS_unlink) {
-    if (!parse_file_name(sim::native::Call::target(run_.kernel(), process))) return;
+    if (!segment_named(sim::native::Call::target(run_.kernel(), process))) return;
     run_.count(Count::segment_removed);
     run_.note("remove", [&] {
       return (process.call == SYS_rename ? "recycles " : "removes ") +
              sim::native::Call::target(run_.kernel(), process);
     });
   }
-  const bool writes = process.call == SYS_pwrite64 || process.call == SYS_pwritev ||
-                      process.call == SYS_write || process.call == SYS_writev;
-  const bool syncs = process.call == SYS_fsync || process.call == SYS_fdatasync;
+  const bool writes = process.is_at_write() && run_.node_of(process)->number == 0;
+  const bool syncs = process.is_at_sync() && run_.node_of(process)->number == 0;
   const bool reads =
       process.call == SYS_pread64 || process.call == SYS_preadv || process.call == SYS_read;
   const auto segno =
