@@ -7,7 +7,6 @@
 
 #include "cli/output/figures.hpp"
 #include "cli/output/table.hpp"
-#include "real/scenario/counts.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -27,9 +26,7 @@ Counts tallied(const std::vector<std::string>& names, const std::vector<std::uin
 bool is_of_real_runs(const sim::Coverage& coverage) { return !coverage.counts.empty(); }
 
 Counts event_counts(const sim::Coverage& coverage, const std::vector<std::string>& goals) {
-  if (!is_of_real_runs(coverage)) return tallied(goals, coverage.goals);
-  return tallied({real::kCountNames.begin(), real::kCountNames.begin() + real::kEventCounts},
-                 coverage.counts);
+  return tallied(goals, is_of_real_runs(coverage) ? coverage.counts : coverage.goals);
 }
 
 Counts function_counts(const sim::Coverage& coverage) {

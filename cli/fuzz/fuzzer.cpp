@@ -14,6 +14,7 @@
 #include "properties/generators/plans.hpp"
 #include "real/scenario/counts.hpp"
 #include "real/scenario/features.hpp"
+#include "real/scenario/setup.hpp"
 #include "sim/fuzz/counterexample.hpp"
 
 namespace walsim::cli {
@@ -144,7 +145,9 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
   }
   effects.judge(report, result.coverage.answers);
   if (scenario.experiment.is_real()) report_tallies(report, result.coverage);
-  const std::vector<std::string>& goals = scenario.experiment.goals;
+  const std::vector<std::string> goals = scenario.experiment.is_real()
+                                             ? real::events_of(scenario.experiment)
+                                             : scenario.experiment.goals;
   report.more_json.emplace_back(
       "generated", sim::to_json(std::vector<std::string>(cases.open.begin(), cases.open.end())));
   report.more_json.emplace_back("coverage", coverage_json(result.coverage, goals));

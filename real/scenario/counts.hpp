@@ -20,6 +20,7 @@ enum class Count : std::uint8_t {
   segment_removed,
   client_came_back,
   stopped_at_breakpoint,
+  // Events that take a fault, a stop or a standby
   power_lost,
   writes_lost,
   names_lost,
@@ -106,6 +107,7 @@ inline constexpr std::array<std::string_view, 44> kCountNames = {
 
 constexpr std::size_t index(Count count) { return static_cast<std::size_t>(count); }
 
+inline constexpr std::size_t kStreamEventCounts = index(Count::power_lost);
 inline constexpr std::size_t kEventCounts = index(Count::read_not_judged);
 inline constexpr std::size_t kFirstKnownBug = index(Count::wakeup_gap);
 

@@ -228,6 +228,13 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
+std::vector<std::string> events_of(const sim::Experiment& experiment) {
+  const bool only_streams =
+      experiment.settings.text("features").empty() && !Setup(experiment).needs_keepers();
+  return {kCountNames.begin(),
+          kCountNames.begin() + (only_streams ? kStreamEventCounts : kEventCounts)};
+}
+
 bool Setup::is_disturbed() const {
   return has_chore(*this, [](const Chore& chore) { return chore.disturbs(); });
 }

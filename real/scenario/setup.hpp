@@ -68,6 +68,9 @@ struct Setup {
 
 std::vector<std::string> words_of(std::string_view text);
 
+// The names of the first counts: the events that runs of this experiment are about.
+std::vector<std::string> events_of(const sim::Experiment& experiment);
+
 // What a generator may ask of the build.
 class ServerPlatform : public sim::Platform {
  public:
