@@ -71,6 +71,15 @@ Frame frame_by_symbols(Dwfl_Module* module, Address address, const std::string& 
   return {std::string(whole.substr(0, whole.find('.')))};
 }
 
+Elf64_Ehdr header_for_x86_64() {
+  Elf64_Ehdr header{};
+  constexpr std::array<unsigned char, 7> kIdentity = {ELFMAG0,    ELFMAG1,     ELFMAG2,   ELFMAG3,
+                                                      ELFCLASS64, ELFDATA2LSB, EV_CURRENT};
+  std::ranges::copy(kIdentity, std::begin(header.e_ident));
+  header.e_machine = EM_X86_64;
+  return header;
+}
+
 }  // namespace
 
 std::string Frame::text() const {
@@ -80,11 +89,12 @@ std::string Frame::text() const {
 class Stacks::Session : Pinned {
  public:
   explicit Session(const Tracee& process) : process_(process) {
+    processor_.reset(elf_memory(reinterpret_cast<char*>(&header_), sizeof(header_)));
     refresh();
-    dwfl_attach_state(dwfl_.get(), nullptr, process.pid(), &kThread, this);
+    dwfl_attach_state(dwfl_.get(), processor_.get(), process.pid(), &kThread, this);
   }
 
-  // The process may have loaded a library since.
+  // The process may have loaded a library since, or another program.
   void refresh() {
     dwfl_report_begin(dwfl_.get());
     dwfl_linux_proc_report(dwfl_.get(), process_.pid());
@@ -138,6 +148,9 @@ class Stacks::Session : Pinned {
                                                  give_registers, nullptr, nullptr};
 
   const Tracee& process_;
+  // Without it libdw takes the processor from the first module, which an exec has it free.
+  Elf64_Ehdr header_ = header_for_x86_64();
+  std::unique_ptr<Elf, int (*)(Elf*)> processor_{nullptr, elf_end};
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_{dwfl_begin(&kFiles), dwfl_end};
 };
 

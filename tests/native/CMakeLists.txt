@@ -11,3 +11,6 @@ target_compile_definitions(native_tests PRIVATE
   WALSIM_FILES="$<TARGET_FILE:native_files>"
   WALSIM_CALLS="$<TARGET_FILE:native_calls>" WALSIM_RACES="$<TARGET_FILE:native_races>")
 set_tests_properties(native_tests PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+# Spoils freed memory, since no sanitizer sees inside libdw.
+set_tests_properties(native_tests PROPERTIES
+  ENVIRONMENT "GLIBC_TUNABLES=glibc.malloc.tcache_count=0;MALLOC_PERTURB_=85")

@@ -3,9 +3,11 @@
 #include <sys/un.h>
 
 #include <filesystem>
+#include <set>
 
 #include "sim/base/limits.hpp"
 #include "sim/schedule/random_run.hpp"
+#include "sim/trace/recorder.hpp"
 #include "tests/native/bench.hpp"
 
 namespace walsim::sim::native {
@@ -57,6 +59,18 @@ TEST_F(Calls, CommandsPipesAndKillsWorkUnderAnySchedule) {
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
     EXPECT_EQ(output_of("commands", seed), "1048576\npclose 0\nsystem 3\nkill: ok\nsignal 9\n");
   }
+}
+
+TEST_F(Calls, AStackIsOfTheProgramThatAProcessNowRuns) {
+  OneProgram run({WALSIM_CALLS, "commands"});
+  const Recorder recorder(run);
+  ASSERT_EQ(run_randomly(run, {.seed = 1}, 100'000), Ending::settled);
+  std::set<std::string> outermost;
+  for (const TraceStep& step : recorder.recorded()) {
+    if (!step.stack.empty()) outermost.insert(step.stack[0].substr(0, step.stack[0].find('+')));
+  }
+  EXPECT_TRUE(outermost.contains("main"));
+  EXPECT_TRUE(outermost.contains("wc"));
 }
 
 TEST_F(Calls, NothingOutsideIsWrittenOrReached) {

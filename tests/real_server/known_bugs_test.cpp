@@ -43,7 +43,7 @@ TEST_F(KnownBugs, ASwitchAtASegmentsEndPanics) {
                    {"walwriter dies of SIGABRT", "known bug", "PANIC: xlog write request"}));
 }
 
-// Each workload is one that docs/real-cluster.md gives.
+// Each workload is one that docs/real-findings.md gives.
 TEST_F(KnownBugs, ThoseOfCrashesAndStandbysAreToldApart) {
   scenario_ = "real-standby";
   const std::vector<std::pair<std::string, Words>> cases = {
