@@ -84,6 +84,7 @@ Effects::Effects(const Scenario& scenario) {
   }
   for (const auto& [name, before] : scenario.choices.settings) {
     const auto& [setting, value] = experiment.settings.entries().at(name);
+    if (setting->role == sim::Role::simplification) continue;
     const std::string text = sim::setting_text(value);
     const bool is_patch =
         setting->role == sim::Role::patch && value != setting->type.parse(setting->default_text);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/config/simplification.hpp"
 #include "sim/process/execution.hpp"
 #include "sim/process/memory/memory.hpp"
 
@@ -82,17 +83,22 @@ SubjectMaker Experiment::subjects() const {
 
 void Experiment::build(System& system) const {
   model->build(system, settings);
-  const auto refuse = [&](std::string_view kind, const std::string& name) {
-    throw InputError(
-        fmt::format("the {} {} does not apply to the model {}", kind, name, model->name));
+  Simplifications& simplifications = Simplifications::of(system);
+  simplifications.make_way_for(system, "an extension of the model");
+  const auto admit = [&](std::string_view kind, const std::string& name, bool applies) {
+    const std::string it = fmt::format("the {} {}", kind, name);
+    if (!applies)
+      throw InputError(fmt::format("{} does not apply to the model {}", it, model->name));
+    simplifications.make_way_for(system, it);
   };
   for (const std::string& name : properties) {
-    if (!Registry<Property>::named(name).attach(system)) refuse(Property::kind, name);
+    admit(Property::kind, name, Registry<Property>::named(name).attach(system));
   }
   for (const std::string& name : goals) {
     const Goal& goal = Registry<Goal>::named(name);
-    if (!goal.attach(system, system.add_goal(goal.name))) refuse(Goal::kind, name);
+    admit(Goal::kind, name, goal.attach(system, system.add_goal(goal.name)));
   }
+  simplifications.apply(system);
   apply_memory_model(system, settings);
 }
 

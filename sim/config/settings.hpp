@@ -50,6 +50,7 @@ enum class Role : std::uint8_t {
   patch,  // any value but the default changes the code, so a pass in which it did nothing is
           // vacuous
   fault,  // any value but the default lets the environment misbehave
+  simplification,  // it only makes a search smaller, so nobody asks whether it had an effect
 };
 
 struct Setting {

@@ -1,0 +1,62 @@
+// An abstraction: nobody wakes a walsender. Its sleep can time out at any step, so it reads all
+// that it would have read, and the wait lists no longer multiply the states of the writers.
+#include "model/patches/patch.hpp"
+#include "sim/config/simplification.hpp"
+#include "sim/process/obligation.hpp"
+
+namespace walsim::model {
+namespace {
+
+void sleep_until_timeout(WalSender& sender, Lsn wanted) {
+  sim::report(WalSenderCaughtUp{sender.me, wanted});
+  sim::sleep(WalSndComputeSleeptime(sender.me.config));
+}
+
+void let_walsenders_poll(sim::System& system) {
+  system.add_bound("walsenders poll, and nobody wakes them (walsenders_poll)");
+  system.replace(WalSndWait, sleep_until_timeout);
+  system.replace(WalSndWakeupRequest, [](Backend& /*me*/) {});
+  system.replace(WalSndWakeup, [](Backend& /*me*/, bool /*physical*/, bool /*logical*/) {});
+  system.leave_out(WalSndLoop, ResetLatch);
+  system.leave_out(WalSndWaitForWal, ResetLatch);
+  system.leave_out(WalSndWaitForWal, SetLatch);
+}
+
+// A walsender that has yet to poll also leaves others asleep for longer.
+bool watches_wakeups(const sim::System& system) {
+  return system.find<sim::Liveness>() != nullptr ||
+         sim::monitors_any<fact::WakeupSent, fact::WalSendersWoken, fact::BroadcastBegun,
+                           fact::BroadcastEnded, fact::WalSenderAsleep, fact::WalWriterAsleep,
+                           fact::SyncRepWaiterAsleep, fact::LSNWaiterAsleep,
+                           fact::WalReceiverAsleep, fact::FlusherAsleep, fact::StartupAwaitsStream,
+                           fact::StartupAwaitsRetry>(system);
+}
+
+bool changes_wakeups(const sim::Patch& patch) {
+  return patch.author != "latch" &&
+         sim::concerns(patch, {&WalSndLoop, &WalSndWaitForWal, &WalSndWait,
+                               &wait_for_latch_or_socket, &WalSndWakeup, &WalSndWakeupRequest,
+                               &WalSndWakeupProcessRequests, &WalSndShmemInit,
+                               &ConditionVariablePrepareToSleep, &ConditionVariableCancelSleep,
+                               &ConditionVariableBroadcast, &ConditionVariableSignal, &wake_waiter,
+                               &SetLatch, &ResetLatch, &WaitEventSetWait, &WaitEventSetWaitBlock});
+}
+
+// A single walsender keeps its wait list to itself, which costs little.
+void offer_polling(Server& server, const sim::Settings& settings) {
+  sim::Simplifications::of(server.system)
+      .offer(settings, server.WalSndCtl.walsnds.size() > 1,
+             {"walsenders_poll", "wakeups", watches_wakeups, changes_wakeups, let_walsenders_poll});
+}
+
+const RegisterPatch polling_patch{
+    {{sim::simplifying_setting(
+         "walsenders_poll",
+         "Nobody wakes walsenders; auto does this for two or more, if nothing "
+         "that is checked needs wakeups")},
+     offer_polling,
+     "primary",
+     Counts::always}};
+
+}  // namespace
+}  // namespace walsim::model
