@@ -97,6 +97,7 @@ void find_violation(Explorer& explorer, Phrase& phrase) {
   explorer.ran_out |= !holds;
   report.verdict = holds ? Verdict::holds : Verdict::incomplete;
   report.states = result.states;
+  report.is_count_exact = result.is_count_exact;
   report.bounds = sim::Execution(session.scenario().experiment.builder()).system().bounds();
   if (holds) report.note_merges(result);
   report.seconds = stopwatch.seconds();

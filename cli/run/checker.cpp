@@ -91,6 +91,7 @@ Report check(const Scenario& scenario, sim::SearchOptions options, const std::st
   });
   if (!why_not_begun.empty()) result.why_incomplete = why_not_begun;
   report.states = result.states;
+  report.is_count_exact = result.is_count_exact;
   if (result.outcome == sim::Outcome::violated) {
     report_violation(report, scenario.experiment, *result.violation,
                      {std::move(result.schedule), result.loop_start});

@@ -62,6 +62,7 @@ sim::JsonObject Report::json() const {
       .add("trace", trace_path)
       .add("steps", trace_path || failed != nullptr ? sim::to_json(trace->steps.size()) : null)
       .add("states", states ? sim::Json{digits(*states)} : null)
+      .add("states_exact", states ? sim::to_json(is_count_exact) : null)
       .add("shortest", shortest)
       .add("merges", merges ? sim::to_json(merges == Merges::proved ? "proved" : "sampled") : null)
       .add("unused", unused)

@@ -76,7 +76,8 @@ Style style_of(Verdict verdict) {
 }
 
 std::string effort(const Report& report) {
-  if (report.states) return counted(*report.states, "state");
+  if (report.states)
+    return (report.is_count_exact ? "" : "at most ") + counted(*report.states, "state");
   return report.runs ? counted(*report.runs, "run") : "1 schedule";
 }
 
@@ -90,7 +91,8 @@ std::string headline(const Report& report) {
                          violation_figures(report), time);
     case Verdict::holds:
       if (!report.states) return fmt::format("{} on this one schedule", say("holds"));
-      return fmt::format("{} in all {}{} ({})", say("holds"), effort(report),
+      return fmt::format("{} in all {}{}{} ({})", say("holds"), report.is_count_exact ? "" : "of ",
+                         effort(report),
                          report.merges == Merges::sampled
                              ? styled(Style::doubtful, ", but its merges were only sampled")
                              : "",

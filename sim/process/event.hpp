@@ -41,6 +41,12 @@ void report(const Event& event) {
   detail::dispatch(detail::type_id<Event>(), &event);
 }
 
+// The engine reports this as each step begins, if a monitor of it was added before the process
+// began.
+struct StepBegun {
+  ProcessId process;
+};
+
 // For monitors. A step's first failure counts, and the run ends with that step.
 void fail(std::string_view property, std::string message);
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/hooks.hpp"
 #include "sim/process/context.hpp"
 
 namespace walsim::sim {
@@ -161,9 +162,11 @@ class Function<Result(Args...)> final : public FunctionBase {
 // does for its caller's doing.
 #define SIM_INLINE_FUNCTION(Result, name, ...) SIM_DEFINE_FUNCTION(true, Result, name, __VA_ARGS__)
 
-#define SIM_DEFINE_FUNCTION(is_inline, Result, name, ...)                                 \
-  static Result name##_body(__VA_ARGS__);                                                 \
-  const ::walsim::sim::Function<Result(__VA_ARGS__)> name{#name, name##_body, is_inline}; \
+// A Function never changes, so the searches need not compare it at every step.
+#define SIM_DEFINE_FUNCTION(is_inline, Result, name, ...)                                   \
+  static Result name##_body(__VA_ARGS__);                                                   \
+  SIM_UNWATCHED const ::walsim::sim::Function<Result(__VA_ARGS__)> name{#name, name##_body, \
+                                                                        is_inline};         \
   static Result name##_body(__VA_ARGS__)
 
 // Names a block of a SIM_FUNCTION, so that System::leave_out() can skip it:

@@ -29,13 +29,6 @@ const Timer* running_timer(const Execution& run, ProcessId debtor) {
 
 }  // namespace
 
-bool Debt::counts(ProcessId id) const {
-  const auto is_serving = [&](const Helper& helper) {
-    return helper.process == id && helper.serving->get().contains(ticket);
-  };
-  return id == obligation->debtor || std::ranges::any_of(obligation->helpers, is_serving);
-}
-
 void Judge::before_step(ProcessId id) {
   for (Debt& debt : debts_) {
     if (debt.counts(id)) ++debt.steps;

@@ -12,8 +12,7 @@ namespace walsim::sim {
 
 // An open ticket.
 struct Debt {
-  // Whether a step that this process took now would count towards the bound.
-  [[nodiscard]] bool counts(ProcessId id) const;
+  [[nodiscard]] bool counts(ProcessId id) const { return obligation->counts(id, ticket); }
 
   const Obligation* obligation;
   Ticket ticket;

@@ -58,6 +58,13 @@ struct Helper {
 
 // Each ticket that appears in `open` must leave it again.
 struct Obligation {
+  // Whether a step that this process took now would count towards the ticket's bound.
+  [[nodiscard]] bool counts(ProcessId id, Ticket ticket) const {
+    return id == debtor || std::ranges::any_of(helpers, [&](const Helper& helper) {
+             return helper.process == id && helper.serving->get().contains(ticket);
+           });
+  }
+
   std::string property;
   Deadline deadline;
   ProcessId debtor;

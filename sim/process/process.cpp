@@ -35,6 +35,8 @@ std::exception_ptr broken_rule(std::string_view process, std::string_view deed) 
   return std::make_exception_ptr(ModelError(fmt::format("{} {}", process, deed)));
 }
 
+[[gnu::noinline]] void report_step(ProcessId id) { report(StepBegun{id}); }
+
 }  // namespace
 
 // Unwinds the stack of a process that is destroyed before its end.
@@ -55,6 +57,7 @@ Process::Process(System& owner, ProcessId process, Host& driver) {
   id = process;
   keeps_keys = driver.keeps_keys;
   frame = &root_;
+  reports_steps_ = !owner.monitors(detail::type_id<StepBegun>()).empty();
   fiber_ = std::make_unique<Fiber>(run_body, this);
   try {
     resume();
@@ -248,6 +251,8 @@ void detail::refuse_outside_process(const char* what) {
   if (!process.goes_on()) process.fiber_->suspend();
   if (process.killed) process.unwind();
   process.has_stepped_ = true;
+  if (process.reports_steps_) [[unlikely]]
+    report_step(process.id);
   remember(process.timed_out_);
   return !std::exchange(process.timed_out_, false);
 }

@@ -119,6 +119,7 @@ class Process : Pinned, Context {
   const Step* next_ = nullptr;
   FunctionRef<Readiness()> go_on_;
   bool timed_out_ = false;
+  bool reports_steps_ = false;
   bool has_stepped_ = false;
   bool on_hosts_stack_ = false;
   bool gave_up_ = false;

@@ -62,8 +62,9 @@ class AccessScope : Pinned {
   Access outer_;
 };
 
+// In a frame of its own, so that its leftovers do not tell equal states of the caller apart.
 template <class Block>
-auto run_block(const Block& block) {
+[[gnu::noinline]] auto run_block(const Block& block) {
   const AccessScope access(Access::step);
   return scope(block);
 }

@@ -48,27 +48,54 @@ std::string what_to_shrink(const Automata& automata, const SearchOptions& option
       other_search);
 }
 
+// What a search may try. If that goes wrong, a new search does without it.
+struct Shortcuts {
+  bool symmetry;
+  bool loosening;
+  bool scaling_up;  // which gives up the journal
+};
+
+// A search has met a failure to which it has no run, or has passed on what may be false grounds.
+struct NeedsCloserLook : std::exception {
+  explicit NeedsCloserLook(Shortcuts fewer, std::string failed = {})
+      : shortcuts(fewer), property(std::move(failed)) {}
+  Shortcuts shortcuts;
+  std::string property;
+};
+
 class Search {
  public:
-  Search(const Builder& build, const SearchOptions& options, Budget& budget, bool use_symmetry)
+  Search(const Builder& build, const SearchOptions& options, Budget& budget, Shortcuts shortcuts)
       : build_(build),
         options_(options),
         budget_(budget),
-        use_symmetry_(use_symmetry),
+        shortcuts_(shortcuts),
         automata_(build),
         space_(automata_, budget_, options.max_preemptions),
         start_(space_.initial()) {}
 
-  SearchResult run() {
+  // `known_failure` is a property that an earlier search has found violated.
+  SearchResult run(const std::string& known_failure, const Inspection& inspect) {
+    violated_without_trace_ = known_failure;
     result_.why_incomplete = why_cut_short([&] {
       try {
         explore();
-      } catch (const NotAlike&) {
-        check_limits();  // whatever ends a test of likeness comes out as this
+        audit();
+        answer_inquiry();
+        if (inspect && !finding_ && is_symmetry_proved_) inspect(automata_, result_.states);
+      } catch (const NeedsCloserLook&) {
+        throw;
+      } catch (const std::bad_alloc&) {
+        throw;
+      } catch (const OutOfBudget& met) {
+        if (exact_answers_ && met.limit == Limit::size) throw NeedsCloserLook(without_loosening());
+        throw;
+      } catch (const std::exception&) {
+        check_limits();  // whatever ends a test of likeness comes out as NotAlike
+        // A process can make anything of values that it would never meet.
+        if (exact_answers_) throw NeedsCloserLook(without_loosening());
         throw;
       }
-      audit();
-      answer_inquiry();
       result_.outcome = Outcome::holds;
     });
     if (finding_) {
@@ -85,14 +112,14 @@ class Search {
 
  private:
   void explore() {
-    const bool by_sets = options_.strategy != Strategy::bfs && !options_.max_preemptions;
+    bool by_sets = options_.strategy != Strategy::bfs && !options_.max_preemptions;
     budget_.on_trouble([this] { return what_to_shrink(automata_, options_); });
     if (fails_on_the_way_to_the_start()) return;
 
     budget_.enter("auditing the automata");
     std::optional<Finding> met = audit_walks(build_, space_, budget_, options_.prefix);
     if (!options_.max_preemptions && options_.strategy != Strategy::sets) finding_ = std::move(met);
-    if (by_sets && !finding_) search_by_sets();
+    if (by_sets && !finding_) by_sets = search_by_sets();
     if (finding_) {
       budget_.enter("shrinking the trace");
       shrink(*finding_, space_, budget_, start_);
@@ -114,15 +141,27 @@ class Search {
     result_.doubts = std::move(doubts);
   }
 
-  void answer_inquiry() {
-    budget_.enter("looking for settings without effect");
+  [[nodiscard]] Shortcuts without_loosening() const { return {shortcuts_.symmetry, false, true}; }
+
+  // A yes in `known` stands.
+  Answers answers_beside(const std::optional<Answers>& known) {
     Answers answers;
     for (const auto& question : options_.inquiry) {
       const auto* patch = std::get_if<PatchKey>(&question);
-      answers.push_back(patch != nullptr
-                            ? has_run(automata_.system(), *patch)
-                            : behaves_differently(automata_, std::get<Builder>(question)));
+      answers.push_back((known && known->at(answers.size()) != 0) ||
+                        (patch != nullptr
+                             ? has_run(automata_.system(), *patch)
+                             : behaves_differently(automata_, std::get<Builder>(question))));
     }
+    return answers;
+  }
+
+  // A patch that has run only since the readers were loosened may not run at all.
+  void answer_inquiry() {
+    budget_.enter("looking for settings without effect");
+    Answers answers = answers_beside(exact_answers_);
+    if (exact_answers_ && answers != exact_answers_ && !finding_)
+      throw NeedsCloserLook(without_loosening());
     result_.answers = std::move(answers);
   }
 
@@ -159,40 +198,71 @@ class Search {
     keep_count();
   }
 
-  void search_by_sets() {
-    Symmetry symmetry(space_, budget_, use_symmetry_ && prefix_.empty());
+  // False if it leaves the work to the breadth-first search.
+  bool search_by_sets() {
+    Symmetry symmetry(space_, budget_, shortcuts_.symmetry && prefix_.empty());
     std::optional<Fusion> fusion;
     if (options_.reduce) fusion.emplace(space_, symmetry);
     Survey survey(space_, budget_, start_);
-    for (bool done = false; !done;) {
+    for (;;) {
       try {
-        done = try_by_sets(survey, symmetry, fusion ? &*fusion : nullptr);
+        if (!try_by_sets(survey, symmetry, fusion ? &*fusion : nullptr)) return false;
+        break;
       } catch (const FusedTooMuch&) {
         result_.states = 0;
       }
     }
-    if (finding_) return;
+    if (finding_) return true;
     budget_.enter("proving the symmetry");
     is_symmetry_proved_ = symmetry.prove();
+    return true;
   }
 
-  // False if there is a violation, but the journal that would lead to it was given up.
   bool try_by_sets(Survey& survey, Symmetry& symmetry, Fusion* fusion) {
-    const bool keep_journal = !violated_without_trace_.empty();
+    const bool is_automatic = options_.strategy == Strategy::automatic;
     SetSearch sets(space_, budget_, survey, symmetry,
-                   {.fusion = fusion,
-                    .keeps_journal = keep_journal,
-                    .takes_lucky_finds = options_.strategy == Strategy::automatic});
-    std::optional<std::string> violated;
-    counting(
-        keep_journal ? "searching again for the trace" : "searching by sets",
-        [&] { return sets.states(); }, [&] { violated = sets.run(); });
-    if (!violated) return true;
-    violated_without_trace_ = *violated;
+                   {.fusion = fusion, .takes_lucky_finds = is_automatic});
+    bool gives_way = false;
+    const auto search = [&] {
+      // The images of a false symmetry would mislead the breadth-first search.
+      const bool may_give_way = is_automatic && symmetry.members().empty() && !exact_answers_;
+      gives_way = !sets.run(options_.large_work / 4) && may_give_way && sets.has_small_sets();
+      if (gives_way || sets.run(options_.large_work)) return;
+      if (shortcuts_.scaling_up) scale_up(sets);
+      sets.run();
+      if (getenv("V"))
+        fmt::print(stderr, "work {}M vectors {} visits {} edges {} at {:.2f}\n",
+                   sets.work() / 1000000, sets.vectors().all().size(), sets.visit_count(),
+                   automata_.edges().size(), budget_.allowance().seconds());
+    };
+    const auto count = [&] { return gives_way || sets.visit_count() == 0 ? 0 : sets.states(); };
+    counting("searching by sets", count, search);
+    if (const std::optional<std::string> violated = sets.violated()) trace(sets, survey, *violated);
+    return !gives_way;
+  }
+
+  // An event that must happen could seem to, in a state that no run reaches.
+  void scale_up(SetSearch& sets) {
+    sets.scale_up(options_.threads);
+    if (!shortcuts_.loosening || !automata_.goals_missed().empty() || !sets.loosen()) return;
+    if (!exact_answers_) exact_answers_ = answers_beside({});
+    result_.is_count_exact = false;
+  }
+
+  void trace(SetSearch& sets, Survey& survey, const std::string& violated) {
+    if (!exact_answers_) violated_without_trace_ = violated;
     budget_.enter("tracing the violation");
-    const Overtime overtime;
-    finding_ = sets.walk_back();
-    return finding_.has_value();
+    {
+      const Overtime overtime;
+      finding_ = sets.walk_back();
+    }
+    if (finding_) return;
+    // Whether the survey or a thread gets there first must not decide the trace.
+    if (options_.strategy == Strategy::automatic) survey.finish();
+    if (options_.strategy == Strategy::automatic) finding_ = survey.finding();
+    if (finding_) return;
+    if (exact_answers_) throw NeedsCloserLook(without_loosening());
+    throw NeedsCloserLook({shortcuts_.symmetry, false, false}, violated);
   }
 
   void search_breadth_first(bool only_for_the_trace) {
@@ -232,7 +302,7 @@ class Search {
   const Builder& build_;
   const SearchOptions& options_;
   Budget& budget_;
-  bool use_symmetry_;
+  Shortcuts shortcuts_;
   bool is_symmetry_proved_ = true;
   Automata automata_;
   StateSpace space_;
@@ -240,23 +310,33 @@ class Search {
   Path prefix_;
   std::optional<Finding> finding_;  // from start_
   std::string violated_without_trace_;
+  std::optional<Answers> exact_answers_;  // from before readers became independent sets
   SearchResult result_;
 };
 
 }  // namespace
 
-SearchResult search_safety(const Builder& build, const SearchOptions& options) {
+SearchResult search_safety(const Builder& build, const SearchOptions& options,
+                           const Inspection& inspect) {
   if (options.max_preemptions && options.strategy == Strategy::sets) {
     throw InputError("the search by sets cannot bound preemptions; use the breadth-first search");
   }
   Budget budget(options);
   SearchResult result;
   const std::string why_not_begun = why_cut_short([&] {
-    try {
-      result = Search(build, options, budget, options.reduce).run();
-    } catch (const NotAlike&) {
-      budget.on_trouble({});
-      result = Search(build, options, budget, false).run();
+    std::string known_failure;
+    for (Shortcuts shortcuts{options.reduce, options.reduce && !inspect, true};;
+         budget.on_trouble({})) {
+      try {
+        result = Search(build, options, budget, shortcuts).run(known_failure, inspect);
+        return;
+      } catch (const NotAlike&) {
+        shortcuts.symmetry = false;
+        known_failure.clear();
+      } catch (const NeedsCloserLook& need) {
+        shortcuts = need.shortcuts;
+        known_failure = need.property;
+      }
     }
   });
   if (!why_not_begun.empty()) result.why_incomplete = why_not_begun;

@@ -3,7 +3,6 @@
 #include "sim/process/fs/spare_files.hpp"
 #include "sim/process/memory/memory.hpp"
 #include "sim/search/liveness/liveness.hpp"
-#include "sim/search/safety.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -25,7 +24,7 @@ SearchResult learning_loads(const Builder& build, const SearchOptions& options) 
   const Allowance for_all_attempts(options.limits());
   for (;;) {
     try {
-      return search_with_liveness(narrow(build), narrowed, search_safety);
+      return search_with_liveness(narrow(build), narrowed);
     } catch (const LateLoad& load) {
       known.insert(load);
     }

@@ -75,7 +75,8 @@ void profile(const Builder& build, const SearchOptions& options) {
         space, budget, survey, symmetry,
         SetSearch::Options{.fusion = options.reduce ? &fusion : nullptr});
     try {
-      ending = search->run().value_or("holds");
+      search->run();
+      ending = search->violated().value_or("holds");
     } catch (const OutOfBudget& limit) {
       ending = fmt::format("about {:.0f}% done when {}", budget.done() * 100, limit.what());
     } catch (const FusedTooMuch&) {

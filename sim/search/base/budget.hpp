@@ -35,6 +35,7 @@ class Budget : Pinned {
   // How much of the search is done, from 0 to 1, where it can tell.
   void estimate(double done) { done_ = done; }
 
+  [[nodiscard]] const Allowance& allowance() const { return allowance_; }
   [[nodiscard]] double done() const { return done_; }
   [[nodiscard]] std::uint64_t most_bytes() const { return allowance_.most_bytes(); }
 

@@ -42,6 +42,14 @@ struct SearchOptions {
   // this many states.
   std::uint64_t most_states_for_shortest = 16'000'000;
 
+  // Beyond this many states, liveness is first tried without a graph of them all.
+  std::uint64_t most_states_for_graph = 2'000'000;
+
+  // A search by sets is large after this much of SetSearch::work(), about a second's. It then takes
+  // on the other threads, and keeps readers as independent sets. At a quarter of that, it may give
+  // way to the breadth-first search.
+  std::uint64_t large_work = 100'000'000;
+
   const std::atomic<bool>* interrupted = nullptr;
   std::function<void(const Progress&)> on_progress{};  // a few times a second, on one thread
   InquiryOf<Builder> inquiry{};
@@ -59,6 +67,7 @@ struct WorstCase {
 struct SearchResult {
   Outcome outcome = Outcome::incomplete;
   StateCount states = 0;
+  bool is_count_exact = true;  // or else it includes states that no run reaches
   std::string why_incomplete;
   std::vector<std::string> goals_missed;
 

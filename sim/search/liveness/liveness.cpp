@@ -12,6 +12,7 @@
 #include "sim/process/judge.hpp"
 #include "sim/run/follow.hpp"
 #include "sim/search/liveness/state_graph.hpp"
+#include "sim/search/liveness/stopwatch.hpp"
 #include "sim/search/liveness/worst_case.hpp"
 #include "sim/search/proof/merges.hpp"
 
@@ -179,15 +180,7 @@ class Analysis {
     walk.insert(walk.end(), lasso.loop.begin(), lasso.loop.end());
     Witness witness{schedule_along(walk)};
     if (!lasso.loop.empty()) witness.loop_start = prefix_.size() + lasso.prefix.size();
-    const Overtime overtime;
-    result.violation = confirm_witness(Execution(build_), witness);
-    if (!result.violation) {
-      throw ModelError(property + " is violated on the automata, but not by the real processes");
-    }
-    result.outcome = Outcome::violated;
-    result.schedule = std::move(witness.schedule);
-    result.loop_start = witness.loop_start;
-    result.goals_missed.clear();
+    report_breach(build_, property, std::move(witness), result);
   }
 
   const Builder& build_;
@@ -228,10 +221,9 @@ void refuse_start_within_bound(const Builder& build, const Schedule& prefix) {
 
 }  // namespace
 
-SearchResult search_with_liveness(const Builder& build, const SearchOptions& options,
-                                  SafetySearch safety) {
+SearchResult search_with_liveness(const Builder& build, const SearchOptions& options) {
   const std::string properties = liveness_properties(build);
-  if (properties.empty()) return safety(build, options);
+  if (properties.empty()) return search_safety(build, options);
   if (options.max_preemptions) {
     throw InputError(fmt::format(
         "a bound on preemptions is unsound for {}: a fair loop of several processes has no end of "
@@ -241,17 +233,21 @@ SearchResult search_with_liveness(const Builder& build, const SearchOptions& opt
   }
 
   Budget budget(options);
-  const Builder without_liveness = [&](System& system) {
-    build(system);
-    Liveness::of(system) = {};
-  };
-  SearchResult result = safety(without_liveness, options);
+  std::optional<Stopwatches> stopwatches;
+  SearchResult result =
+      search_safety(without_liveness(build), options, [&](Automata& automata, StateCount states) {
+        if (states > options.most_states_for_graph && options.prefix.empty())
+          stopwatches.emplace(automata);
+      });
   if (result.outcome == Outcome::violated) prefer_earlier_breach(build, result);
   if (result.outcome != Outcome::holds) return result;
   if (!options.prefix.empty()) refuse_start_within_bound(build, options.prefix);
 
+  bool needs_graph = false;
   const std::string why = why_cut_short([&] {
     malloc_trim(0);
+    if (stopwatches && stopwatches->decide(build, options, result)) return;
+    needs_graph = true;
     budget.enter("building the graph of states", [&] { return result.states; });
     make_room(static_cast<std::uint64_t>(std::min<StateCount>(result.states, 1ULL << 50U)) *
               StateGraph::kBytesPerState);
@@ -260,9 +256,9 @@ SearchResult search_with_liveness(const Builder& build, const SearchOptions& opt
   if (!why.empty()) {
     result.outcome = Outcome::incomplete;
     result.why_incomplete = fmt::format(
-        "no other property is violated, but judging {} takes a graph of every state, and {}; try "
+        "no other property is violated, but {} while judging {}{}; try "
         "fewer processes, or check only the other properties",
-        properties, why);
+        why, properties, needs_graph ? ", which takes a graph of every state" : "");
   }
   return result;
 }

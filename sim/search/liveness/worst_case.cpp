@@ -38,4 +38,17 @@ Attainment confirm_worst_case(const Builder& build, const WorstCase& worst) {
   return longest;
 }
 
+void report_breach(const Builder& build, const std::string& property, Witness witness,
+                   SearchResult& result) {
+  const Overtime overtime;
+  result.violation = confirm_witness(Execution(build), witness);
+  if (!result.violation) {
+    throw ModelError(property + " is violated on the automata, but not by the real processes");
+  }
+  result.outcome = Outcome::violated;
+  result.schedule = std::move(witness.schedule);
+  result.loop_start = witness.loop_start;
+  result.goals_missed.clear();
+}
+
 }  // namespace walsim::sim

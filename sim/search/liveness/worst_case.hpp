@@ -16,4 +16,9 @@ struct Attainment {
 // Throws ModelError unless the run takes as many steps as the graph said.
 Attainment confirm_worst_case(const Builder& build, const WorstCase& worst);
 
+// Makes `result` the violation that the real processes show on the witness. Throws ModelError if
+// they show none.
+void report_breach(const Builder& build, const std::string& property, Witness witness,
+                   SearchResult& result);
+
 }  // namespace walsim::sim

@@ -11,28 +11,28 @@ namespace {
 // nodes are written as differences, which are small.
 class NodeWriter {
  public:
-  explicit NodeWriter(const Diagram& diagram) : diagram_(diagram), numbers_(diagram.nodes()) {}
+  explicit NodeWriter(const Nodes& nodes) : nodes_(nodes), numbers_(nodes.size()) {}
 
   // Its number: kEmpty and kUnit are their own.
   Code write(Set set) {
     if (set == kEmpty || set == kUnit) return set;
-    if (const Code known = numbers_[diagram_.ordinal(set)]; known != 0) return known;
-    const auto branches = diagram_.branches(set);
+    if (const Code known = numbers_[nodes_.ordinal(set)]; known != 0) return known;
+    const auto branches = nodes_.branches(set);
     const bool is_last = branches[0].rest == kUnit;
     if (!is_last) std::ranges::for_each(branches, [&](Branch branch) { write(branch.rest); });
     codes.push_back(static_cast<Code>(branches.size() * 2) + (is_last ? 1 : 0));
     Code value = 0;
     for (const Branch branch : branches) {
       codes.push_back(branch.value - std::exchange(value, branch.value));
-      if (!is_last) codes.push_back(next_ - numbers_[diagram_.ordinal(branch.rest)]);
+      if (!is_last) codes.push_back(next_ - numbers_[nodes_.ordinal(branch.rest)]);
     }
-    return numbers_[diagram_.ordinal(set)] = next_++;
+    return numbers_[nodes_.ordinal(set)] = next_++;
   }
 
   std::vector<Code> codes;
 
  private:
-  const Diagram& diagram_;
+  const Nodes& nodes_;
   std::vector<Code> numbers_;  // by ordinal
   Code next_ = kUnit + 1;
 };
@@ -61,7 +61,7 @@ std::span<const VectorId> Archive::unpacked() {
   return unpacked_;
 }
 
-void Archive::put_away(FunctionRef<bool(VectorId)> is_behind, Orbit orbit) {
+void Archive::put_away(Diagram& diagram, FunctionRef<bool(VectorId)> is_behind, Orbit orbit) {
   std::vector<VectorId> done;
   for (const VectorId id : unpacked()) {
     const Vectors::Entry& entry = vectors_[id];
@@ -69,17 +69,17 @@ void Archive::put_away(FunctionRef<bool(VectorId)> is_behind, Orbit orbit) {
   }
   ++round_;
   if (done.empty()) return;
-  pack_box(done, orbit);
+  pack_box(diagram, done, orbit);
   std::erase_if(unpacked_, [&](VectorId id) { return vectors_[id].box != Vectors::kNoBox; });
 }
 
-void Archive::pack_box(std::span<const VectorId> ids, Orbit orbit) {
+void Archive::pack_box(Diagram& diagram, std::span<const VectorId> ids, Orbit orbit) {
   Box box{.bytes = {}, .vectors = ids.size()};
-  NodeWriter writer(diagram_);
+  NodeWriter writer(diagram.nodes());
   std::vector<Code> roots;
   for (const VectorId id : ids) {
     roots.insert(roots.end(), {id, writer.write(vectors_[id].expanded)});
-    box.states += diagram_.count(vectors_[id].expanded) * orbit(id);
+    box.states += diagram.count(vectors_[id].expanded) * orbit(id);
   }
   writer.codes.insert(writer.codes.end(), roots.begin(), roots.end());
   box.codes = writer.codes.size();
@@ -92,12 +92,12 @@ void Archive::pack_box(std::span<const VectorId> ids, Orbit orbit) {
   }
 }
 
-void Archive::unpack_box(std::uint32_t number) {
+void Archive::unpack_box(Diagram& diagram, std::uint32_t number) {
   Box& box = boxes_[number];
   std::vector<Code> codes(box.codes);
   unpack(box.bytes.data(), codes);
   const std::size_t first_root = codes.size() - 2 * box.vectors;
-  const std::vector<Set> sets = read_nodes(diagram_, std::span(codes).first(first_root));
+  const std::vector<Set> sets = read_nodes(diagram, std::span(codes).first(first_root));
   for (std::size_t i = first_root; i < codes.size(); i += 2) {
     Vectors::Entry& entry = vectors_[codes[i]];
     entry.expanded = sets[codes[i + 1]];
@@ -108,10 +108,13 @@ void Archive::unpack_box(std::uint32_t number) {
   box = {};
 }
 
-StateCount Archive::states(Orbit orbit) {
+StateCount Archive::states(Diagram& diagram, Orbit orbit) {
   StateCount sum = 0;
   for (const Box& box : boxes_) sum += box.states;
-  for (const VectorId id : unpacked()) sum += diagram_.count(vectors_[id].expanded) * orbit(id);
+  for (const VectorId id : unpacked()) {
+    const Vectors::Entry& entry = vectors_[id];
+    sum += std::max(diagram.count(entry.expanded), diagram.count(entry.waiting)) * orbit(id);
+  }
   return sum;
 }
 

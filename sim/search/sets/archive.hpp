@@ -13,23 +13,24 @@ class Archive : Pinned {
   // How many vectors one stands for.
   using Orbit = FunctionRef<StateCount(VectorId)>;
 
-  Archive(Diagram& diagram, Vectors& vectors) : diagram_(diagram), vectors_(vectors) {}
+  explicit Archive(Vectors& vectors) : vectors_(vectors) {}
 
   // The vector, with its sets in the diagram.
-  Vectors::Entry& use(VectorId id) {
+  Vectors::Entry& use(Diagram& diagram, VectorId id) {
     Vectors::Entry& entry = vectors_[id];
-    if (entry.box != Vectors::kNoBox) unpack_box(entry.box);
+    if (entry.box != Vectors::kNoBox) unpack_box(diagram, entry.box);
     entry.last_used = round_;
     return entry;
   }
 
   // Packs those that `is_behind`, have no states waiting, and were not used since the last call.
-  void put_away(FunctionRef<bool(VectorId)> is_behind, Orbit orbit);
+  void put_away(Diagram& diagram, FunctionRef<bool(VectorId)> is_behind, Orbit orbit);
 
   // Those whose sets are in the diagram.
   std::span<const VectorId> unpacked();
 
-  StateCount states(Orbit orbit);
+  // Too few, unless no states are waiting.
+  StateCount states(Diagram& diagram, Orbit orbit);
 
  private:
   // Nodes, each after those that it leads to, and then each vector with the number of its node.
@@ -40,10 +41,9 @@ class Archive : Pinned {
     StateCount states = 0;
   };
 
-  void pack_box(std::span<const VectorId> ids, Orbit orbit);
-  void unpack_box(std::uint32_t number);
+  void pack_box(Diagram& diagram, std::span<const VectorId> ids, Orbit orbit);
+  void unpack_box(Diagram& diagram, std::uint32_t number);
 
-  Diagram& diagram_;
   Vectors& vectors_;
   std::vector<Box> boxes_;
   std::vector<VectorId> unpacked_;

@@ -1,86 +1,54 @@
 #include "sim/search/sets/diagram.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 namespace walsim::sim {
 namespace {
 
-constexpr std::size_t kFirstTableSize = std::size_t{1} << 12U;
-constexpr std::uint32_t kFixedNodes = 2;  // kEmpty and kUnit
 constexpr Hash kUnite = Hash{1} << 32U;
 constexpr Hash kSubtract = Hash{2} << 32U;
-
-// Address space only. It is reserved at once, so that branches never move during an operation.
-std::size_t arena_size(const Budget& budget) {
-  const std::uint64_t bytes = std::min(budget.most_bytes(), available_bytes()) / 4 * 3;
-  return std::clamp<std::size_t>(bytes / sizeof(Branch), kFirstTableSize, UINT32_MAX);
-}
+constexpr Hash kIncludes = Hash{3} << 32U;
+constexpr std::uint64_t kWorkOfANode = 8;  // beside 1 for each branch
+constexpr std::uint64_t kWorkBetweenBreaks = 16'384;
 
 // A cache that fits the processor's own is worth more than one that forgets less.
-std::size_t memos_for(std::size_t table_size) {
+std::size_t memos_for(std::size_t nodes) {
+  constexpr std::size_t kLeast = std::size_t{1} << 12U;
   constexpr std::size_t kEnough = std::size_t{1} << 18U;
   constexpr std::size_t kMost = std::size_t{1} << 22U;
-  return std::clamp(table_size / 8, std::min(table_size, kEnough), kMost);
-}
-
-std::uint32_t hash_of(std::span<const Branch> branches) {
-  return static_cast<std::uint32_t>(mix_bytes(0, branches.data(), branches.size_bytes()));
+  const std::size_t ample = std::max(std::bit_ceil(2 * nodes), kLeast);
+  return std::clamp(ample / 8, std::min(ample, kEnough), kMost);
 }
 
 }  // namespace
 
-Diagram::Diagram(Budget& budget)
-    : budget_(budget),
-      arena_(arena_size(budget)),
-      used_(kFixedNodes),
-      nodes_(kFixedNodes),
-      table_(kFirstTableSize),
-      memos_(kFirstTableSize) {
-  arena_[kUnit] = {0, kUnit};
-}
+Diagram::Diagram(Nodes& nodes, Desk& desk, Budget* budget)
+    : nodes_(nodes), desk_(desk), budget_(budget), memos_(memos_for(0)) {}
 
 Set Diagram::make(std::span<const Branch> branches) {
-  if (branches.empty()) return kEmpty;
-  const std::uint32_t hash = hash_of(branches);
-  const std::size_t mask = table_.size() - 1;
-  std::size_t place = hash & mask;
-  for (; table_[place].set != kEmpty; place = (place + 1) & mask) {
-    const Slot slot = table_[place];
-    if (slot.hash == hash && arena_[slot.set].value == branches.size() &&
-        std::memcmp(&arena_[slot.set + 1], branches.data(), branches.size_bytes()) == 0) {
-      return slot.set;
-    }
-  }
-  budget_.tick();
-  if (used_ + branches.size() + 1 >= arena_.size()) budget_.run_out_of_memory();
-  const auto set = static_cast<Set>(used_);
-  arena_[used_] = {static_cast<std::uint32_t>(branches.size()), nodes_++};
-  std::memcpy(&arena_[used_ + 1], branches.data(), branches.size_bytes());
-  used_ += branches.size() + 1;
-  table_[place] = {hash, set};
-  if (nodes_ > table_.size() / 2) grow_table();
-  return set;
+  desk_.serve();
+  work_ += kWorkOfANode + branches.size();
+  if (work_ >= next_break_) take_a_break();
+  return nodes_.make(branches);
 }
 
-void Diagram::enter(Slot slot) {
-  std::size_t place = slot.hash & (table_.size() - 1);
-  while (table_[place].set != kEmpty) place = (place + 1) & (table_.size() - 1);
-  table_[place] = slot;
-}
-
-void Diagram::grow_table() {
-  const std::size_t size = table_.size() * 2;
-  make_room(size * sizeof(Slot) + memos_for(size) * sizeof(Memo));
-  const HugeArray<Slot> old = std::exchange(table_, HugeArray<Slot>(size));
-  for (const Slot slot : old.all()) {
-    if (slot.set != kEmpty) enter(slot);
-  }
-  if (memos_for(size) == memos_.size()) return;
-  const HugeArray<Memo> known = std::exchange(memos_, HugeArray<Memo>(memos_for(size)));
+void Diagram::take_a_break() {
+  next_break_ = work_ + kWorkBetweenBreaks;
+  if (budget_ != nullptr) budget_->check();
+  check_limits();
+  const std::size_t size = memos_for(nodes_.size());
+  if (size <= memos_.size()) return;
+  make_room(size * sizeof(Memo));
+  const HugeArray<Memo> known = std::exchange(memos_, HugeArray<Memo>(size));
   for (const Memo& memo : known.all()) {
     if (memo.set != kEmpty) memorize(memo.operation, memo.set, memo.result);
   }
+}
+
+void Diagram::forget() {
+  std::ranges::fill(memos_.all(), Memo{});
+  counts_ = std::vector<StateCount>();
 }
 
 Set Diagram::gather(std::vector<Branch>& branches) {
@@ -148,6 +116,21 @@ Set Diagram::subtract(Set a, Set b) {
   return memorize(kSubtract + b, a, make_from_stack(base));
 }
 
+bool Diagram::includes(Set whole, Set part) {
+  if (whole == part || part == kEmpty) return true;
+  if (branches(whole).size() < branches(part).size()) return false;
+  if (const auto known = recall(kIncludes + part, whole)) return *known != 0;
+  work_ += branches(whole).size();
+  auto candidate = branches(whole).begin();
+  const auto end = branches(whole).end();
+  const bool all = std::ranges::all_of(branches(part), [&](Branch branch) {
+    while (candidate != end && candidate->value < branch.value) ++candidate;
+    return candidate != end && candidate->value == branch.value &&
+           includes(candidate->rest, branch.rest);
+  });
+  return memorize(kIncludes + part, whole, all ? 1 : 0) != 0;
+}
+
 bool Diagram::contains(Set set, std::span<const std::uint32_t> tuple) const {
   for (const std::uint32_t value : tuple) {
     const auto all = branches(set);
@@ -160,13 +143,14 @@ bool Diagram::contains(Set set, std::span<const std::uint32_t> tuple) const {
 
 StateCount Diagram::count(Set set) {
   if (set == kEmpty || set == kUnit) return set;
-  if (counts_.size() < nodes_) counts_.resize(nodes_);
-  if (counts_[ordinal(set)] == 0) {
+  const std::uint32_t ordinal = nodes_.ordinal(set);
+  if (counts_.size() <= ordinal) counts_.resize(nodes_.size());
+  if (counts_[ordinal] == 0) {
     StateCount sum = 0;
     for (const Branch branch : branches(set)) sum += count(branch.rest);
-    counts_[ordinal(set)] = sum;
+    counts_[ordinal] = sum;
   }
-  return counts_[ordinal(set)];
+  return counts_[ordinal];
 }
 
 bool Diagram::any_of(Set set, Tuples wanted) const {
@@ -182,41 +166,6 @@ bool Diagram::any_of(Set set, Tuples wanted, std::vector<std::uint32_t>& head) c
     head.pop_back();
   }
   return false;
-}
-
-void Diagram::mark(Set set, std::vector<Set>& marks) const {
-  if (std::exchange(marks[ordinal(set)], set) == set) return;
-  for (const Branch branch : branches(set)) mark(branch.rest, marks);
-}
-
-// Nodes slide down in order. Branches are first made to hold ordinals, since a header that has
-// moved can no longer be asked for its own.
-void Diagram::collect(FunctionRef<void(RootVisitor)> for_each_root) {
-  counts_ = std::vector<StateCount>();
-  std::vector<Set> places(nodes_);  // by old ordinal: where a live node is
-  places[kUnit] = kUnit;
-  for_each_root([&](Set& root) {
-    mark(root, places);
-    root = ordinal(root);
-  });
-  const std::span<Set> nodes = std::span(places).subspan(kFixedNodes);
-  for (const Set set : nodes) {
-    for (std::uint32_t i = 1; i <= arena_[set].value; ++i) {
-      arena_[set + i].rest = ordinal(arena_[set + i].rest);
-    }
-  }
-  std::ranges::fill(table_.all(), Slot{});
-  std::ranges::fill(memos_.all(), Memo{});
-  used_ = nodes_ = kFixedNodes;
-  for (Set& set : nodes) {
-    if (set == kEmpty) continue;
-    const auto old = branches(set);
-    set = static_cast<Set>(used_);
-    arena_[used_++] = {static_cast<std::uint32_t>(old.size()), nodes_++};
-    for (const Branch branch : old) arena_[used_++] = {branch.value, places[branch.rest]};
-    enter({hash_of(branches(set)), set});
-  }
-  for_each_root([&](Set& root) { root = places[root]; });
 }
 
 }  // namespace walsim::sim

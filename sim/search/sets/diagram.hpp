@@ -6,29 +6,18 @@
 #include <span>
 #include <vector>
 
-#include "sim/base/function_ref.hpp"
-#include "sim/search/base/budget.hpp"
-#include "sim/search/base/huge_array.hpp"
+#include "sim/search/sets/desk.hpp"
+#include "sim/search/sets/nodes.hpp"
 
 namespace walsim::sim {
 
-// Equal sets are equal numbers. They stay valid until the next collect().
-using Set = std::uint32_t;
-inline constexpr Set kEmpty = 0;
-inline constexpr Set kUnit = 1;  // holds only the tuple of no values
-
-// The tuples that start with `value` and go on with one of `rest`.
-struct Branch {
-  std::uint32_t value;
-  Set rest;
-  bool operator==(const Branch&) const = default;
-};
-
 using Tuples = FunctionRef<bool(std::span<const std::uint32_t>)>;
 
+// One thread's operations on them.
 class Diagram : Pinned {
  public:
-  explicit Diagram(Budget& budget);
+  // Only the first thread has the `budget`, through which it reports progress.
+  Diagram(Nodes& nodes, Desk& desk, Budget* budget);
 
   // `branches` are in order of value, and none leads to kEmpty.
   Set make(std::span<const Branch> branches);
@@ -39,15 +28,15 @@ class Diagram : Pinned {
   // The tuples of `rest`, each with `head` in front.
   Set prepend(std::span<const std::uint32_t> head, Set rest = kUnit);
 
-  [[nodiscard]] std::span<const Branch> branches(Set set) const {
-    return {&arena_[set + 1], arena_[set].value};
-  }
+  [[nodiscard]] const Nodes& nodes() const { return nodes_; }
+  [[nodiscard]] std::span<const Branch> branches(Set set) const { return nodes_.branches(set); }
 
   Set unite(Set a, Set b) {
     if (a == b || b == kEmpty) return a;
     return a == kEmpty ? b : merge(std::min(a, b), std::max(a, b));
   }
   Set subtract(Set a, Set b);
+  bool includes(Set whole, Set part);
 
   [[nodiscard]] bool contains(Set set, std::span<const std::uint32_t> tuple) const;
   StateCount count(Set set);
@@ -66,15 +55,11 @@ class Diagram : Pinned {
     return result;
   }
 
-  [[nodiscard]] std::size_t bytes() const { return used_ * sizeof(Branch); }
+  // Call it when the nodes have been collected.
+  void forget();
 
-  // Numbers the nodes without gaps, from 0 to nodes() - 1.
-  [[nodiscard]] std::uint32_t ordinal(Set set) const { return arena_[set].rest; }
-  [[nodiscard]] std::uint32_t nodes() const { return nodes_; }
-
-  // Frees all but the sets that `for_each_root` visits, renumbers those, and empties the cache.
-  using RootVisitor = FunctionRef<void(Set&)>;
-  void collect(FunctionRef<void(RootVisitor)> for_each_root);
+  // Stands for the time spent, but is the same on every machine.
+  [[nodiscard]] std::uint64_t work() const { return work_; }
 
  private:
   struct Memo {
@@ -83,28 +68,20 @@ class Diagram : Pinned {
     std::uint32_t result;
   };
 
-  struct Slot {
-    std::uint32_t hash;
-    Set set;
-  };
-
   [[nodiscard]] std::size_t memo_place(Hash operation, Set set) const {
     return ((operation + (Hash{set} << 32U)) * 0x9E3779B97F4A7C15U >> 36U) & (memos_.size() - 1);
   }
 
   Set merge(Set a, Set b);
   Set make_from_stack(std::size_t base);
-  void enter(Slot slot);
-  void grow_table();
+  void take_a_break();
   bool any_of(Set set, Tuples wanted, std::vector<std::uint32_t>& head) const;
-  void mark(Set set, std::vector<Set>& marks) const;
 
-  Budget& budget_;
-  // Each node is {size, ordinal} and its branches, after all that they lead to.
-  HugeArray<Branch> arena_;
-  std::size_t used_;
-  std::uint32_t nodes_;
-  HugeArray<Slot> table_;
+  Nodes& nodes_;
+  Desk& desk_;
+  Budget* budget_;
+  std::uint64_t work_ = 0;
+  std::uint64_t next_break_ = 0;
   HugeArray<Memo> memos_;
   std::vector<Branch> stack_;
   std::vector<StateCount> counts_;  // by ordinal; 0 if not yet known

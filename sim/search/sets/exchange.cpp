@@ -2,9 +2,10 @@
 
 namespace walsim::sim {
 
-Exchange::Exchange(Diagram& diagram, Layout& layout, Symmetry& symmetry)
-    : diagram_(diagram), layout_(layout), symmetry_(symmetry), branches_(layout.levels()) {
-  for (const ProcessId member : symmetry.members()) {
+Exchange::Exchange(const Workshop& shop, Diagram& diagram)
+    : shop_(shop), diagram_(diagram), branches_(shop.layout.levels()) {
+  const Layout& layout = shop.layout;
+  for (const ProcessId member : shop.symmetry.members()) {
     const auto swap = static_cast<Symmetry::Swap>(tasks_.size());
     Level upper = 0;
     while (layout.process(upper) != member) ++upper;
@@ -49,14 +50,16 @@ Set Exchange::exchange(Task& task, Level level, Set set) {
 Local Exchange::rename(Task& task, Level level, Local local) {
   std::vector<Local>& known = task.renamed[level];
   if (local < known.size() && known[local] != 0) return known[local] - 1;
-  State state(layout_.width());
-  layout_.put(level, local, state);
-  Renaming& renaming = symmetry_.renaming(task.swap);
-  const Level target = layout_.place(renaming.slot(layout_.slots(level)[0])).level;
-  const Local renamed = layout_.local_in(target, renaming.state(state));
-  known.resize(layout_.locals(level));
-  known[local] = renamed + 1;
-  return renamed;
+  shop_.desk.ask([&] {
+    Layout& layout = shop_.layout;
+    State state(layout.width());
+    layout.put(level, local, state);
+    Renaming& renaming = shop_.symmetry.renaming(task.swap);
+    const Level target = layout.place(renaming.slot(layout.slots(level)[0])).level;
+    known.resize(layout.locals(level));
+    known[local] = layout.local_in(target, renaming.state(state)) + 1;
+  });
+  return known[local] - 1;
 }
 
 }  // namespace walsim::sim

@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "sim/search/sets/buckets.hpp"
-#include "sim/search/sets/layout.hpp"
+#include "sim/search/sets/moves.hpp"
 
 namespace walsim::sim {
 
 class Exchange : Pinned {
  public:
-  Exchange(Diagram& diagram, Layout& layout, Symmetry& symmetry);
+  Exchange(const Workshop& shop, Diagram& diagram);
 
   // The union of the set's arrangements.
   Set arrange(Set set, const Symmetry::Plan& plan);
@@ -26,9 +26,8 @@ class Exchange : Pinned {
   Set exchange(Task& task, Level level, Set set);
   Local rename(Task& task, Level level, Local local);
 
+  const Workshop& shop_;
   Diagram& diagram_;
-  Layout& layout_;
-  Symmetry& symmetry_;
   std::vector<Task> tasks_;
   std::vector<std::vector<Branch>> branches_;  // by level
   Buckets buckets_;

@@ -15,21 +15,31 @@ struct Image {
   Set set;
 };
 
+// A step is completed at the highest level that it concerns, and the parts of a set below that are
+// closed first. That is saturation: few of the sets on the way to the result are much larger than
+// it.
 class Images : Pinned {
  public:
-  Images(Diagram& diagram, Layout& layout, Moves& moves);
+  // Which steps close() takes: all that leave the vector alone, or only those within one level.
+  enum class Closure : bool { vector, level };
+
+  Images(const Workshop& shop, Diagram& diagram, Moves& moves);
 
   // Sets the shared cells for the operations below.
-  void focus(StateView shared);
+  void focus(StateView shared, Closure closure = Closure::vector);
 
-  // Adds all that steps without an effect lead to.
-  Set close(Set set) { return close(0, set); }
+  // Whether the moves have come to concern levels that close() took no heed of. If so, focus again.
+  [[nodiscard]] bool is_outdated() const { return revision_ != moves_.revision(); }
+
+  // Adds all that those steps lead to, or some of it once the diagram's work has reached `limit`.
+  Set close(Set set, std::uint64_t limit = UINT64_MAX);
+  [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }
 
   // What the other steps lead to, from some or all of a closed set. Valid until the next call.
   std::span<const Image> successors(Set set);
 
-  // Leaves out states in which a process is surely ready.
-  Set maybe_at_rest(Set set) { return maybe_at_rest(0, set); }
+  // The states in which no process is ready.
+  Set at_rest(Set set);
 
   // Call it when the diagram has been collected.
   void forget() { lists_.clear(); }
@@ -39,33 +49,50 @@ class Images : Pinned {
   // A place in lists_, which holds a length and then that many images.
   using List = std::uint32_t;
 
+  // A step that has been seen to at one level and all below it.
+  struct Outcome {
+    EffectId effect;
+    Branch branch;
+  };
+
   struct Scratch {
     Hash view = 0;  // of the shared cells that this level and those below depend on
     std::vector<Set> rest_of;
     std::vector<std::uint8_t> is_open;
     std::vector<Local> open;
     std::vector<Branch> branches;
+    std::vector<Outcome> outcomes;
     Buckets buckets;
   };
 
-  Set close(Level level, Set set);
+  Set close_from(Level level, Set set);
   void spread(Level level);
+  void pass_on(Scratch& here, Branch branch);
+  void cross_levels(Level level, Branch branch);
   List fire(Level level, Set set);
+  void settle_all(Level level, Branch branch, const Moves::Options& own);
   List fire_alone(Level level, Set set, Level mover, Hash assumptions);
-  void lift(Level level, Local local, List below);
+  void settle_own(Level level, LocalMove move, Set rest);
+  void settle_deeper(Level level, Local local, List below, Hash assumptions);
+  void add_outcome(Level level, EffectId effect, Branch branch);
   List finish(Level level);
-  void resolve(List list, Hash assumptions);
   List split(Level level, Set set, std::uint32_t slot);
   Set assign(Level level, Set set, Write write);
+  Local with_write(Local local, Write write);
   Set maybe_at_rest(Level level, Set set);
 
+  const Workshop& shop_;
+  const Layout& layout_;
   Diagram& diagram_;
-  Layout& layout_;
   Moves& moves_;
+  Closure closure_ = Closure::vector;
+  std::size_t revision_ = 0;
+  std::uint64_t limit_ = 0;
+  bool was_cut_short_ = false;
+  bool only_probes_ = false;  // for at_rest(): a ready process has one move, which is kReady
   State cells_;
   std::vector<Scratch> levels_;
   std::vector<Image> lists_;
-  std::vector<Image> successors_;
 };
 
 }  // namespace walsim::sim

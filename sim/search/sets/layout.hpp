@@ -24,7 +24,6 @@ class Layout : Pinned {
     std::uint32_t part = 0;
   };
 
-  // Goes by what the automata have learned so far. Any layout gives the same states.
   Layout(const StateSpace& space, const Symmetry& symmetry);
 
   [[nodiscard]] std::size_t width() const { return places_.size(); }
@@ -43,6 +42,8 @@ class Layout : Pinned {
     const std::size_t width = slots(level).size();
     return std::span(levels_[level].parts).subspan(local * width, width);
   }
+
+  [[nodiscard]] std::span<const Code> all_parts(Level level) const { return levels_[level].parts; }
 
   Local local_in(Level level, StateView state);
   Local with_part(Level level, Local local, std::uint32_t part, Code value);

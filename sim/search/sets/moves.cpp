@@ -9,14 +9,7 @@ namespace {
 constexpr int kMostFusedSteps = 24;
 
 // Abandons a step, in the real process too if that is running.
-struct NeedsCell {
-  std::uint32_t cell;
-};
-
-Code known(const State& state, std::uint32_t cell) {
-  if (state[cell] == kUnknown) throw NeedsCell{cell};
-  return state[cell];
-}
+struct NeedsCell {};
 
 }  // namespace
 
@@ -25,8 +18,8 @@ class Moves::Compiler {
  public:
   Compiler(Moves& owner, Level level, Local local, StateView cells)
       : owner_(owner),
-        layout_(owner.layout_),
-        automata_(owner.space_.automata()),
+        layout_(owner.shop_.layout),
+        automata_(owner.shop_.space.automata()),
         level_(level),
         local_(local),
         id_(layout_.process(level)),
@@ -37,10 +30,10 @@ class Moves::Compiler {
 
   void run() {
     Path edges;
-    try {
-      edges = edges_from(before_, [&](std::uint32_t cell) { return read(before_, cell); });
-    } catch (const NeedsCell& need) {
-      moves = {{owner_.number({.question = need.cell, .asker = level_}), local_}};
+    if (const auto cell = find_edges(
+            before_, [](std::uint32_t /*cell*/) { return true; }, edges)) {
+      moves = {{owner_.number({.question = cell, .asker = level_}), local_}};
+      return;
     }
     for (const Edge* edge : edges) {
       ready |= edge->how == Readiness::ready;
@@ -64,64 +57,74 @@ class Moves::Compiler {
     if (level == Layout::kShared) owner_.reach_[cell] = std::max(owner_.reach_[cell], level_ + 1);
   }
 
-  Code read(const State& state, std::uint32_t cell) {
-    consult(cell);
-    return known(state, cell);
-  }
-
-  // Learning goes through the tree in the order of follow(), so both read the same cells.
-  template <class ValueOf>
-  Path edges_from(const State& state, const ValueOf& value_of) {
-    automata_.learn(id_, state[node_slot_], Question::step, value_of);
-    Path edges;
-    follow(automata_.node(id_, state[node_slot_]).step, value_of,
-           [&](const Edge& edge) { edges.push_back(&edge); });
-    return edges;
-  }
-
-  // So it is with most steps, and this finds out without abandoning the real process.
-  bool fails_at_first_read(const State& state) {
-    const NodeId node = state[node_slot_];
-    try {
-      if (automata_.node(id_, node).step == nullptr) {
-        edges_from(state, [&](std::uint32_t cell) { return known(state, cell); });
+  // Finds the edges from `state`, or else a cell that they need and that is unknown or not to be
+  // read. Only learning throws, to get out of the real process.
+  std::optional<std::uint32_t> find_edges(const State& state,
+                                          FunctionRef<bool(std::uint32_t)> may_read, Path& edges) {
+    std::optional<std::uint32_t> lacking;
+    const auto value_of = [&](std::uint32_t cell) {
+      if (!lacking && may_read(cell)) {
+        consult(cell);
+        if (state[cell] != kUnknown) return state[cell];
       }
+      lacking = lacking.value_or(cell);
+      return kUnknown;
+    };
+    const auto follow_known = [&] {
+      edges.clear();
+      return follow(automata_.node(id_, state[node_slot_]).step, value_of,
+                    [&](const Edge& edge) { edges.push_back(&edge); });
+    };
+    if (follow_known() || lacking) return lacking;
+    try {
+      // It goes through the tree in the order of follow(), so both read the same cells.
+      automata_.learn(id_, state[node_slot_], Question::step, [&](std::uint32_t cell) {
+        const Code value = value_of(cell);
+        return lacking ? throw NeedsCell() : value;
+      });
+    } catch (const NeedsCell&) {
+      return lacking;
+    }
+    follow_known();
+    return std::nullopt;
+  }
+
+  // Most steps will be taken anyway, and most do not commute from their first read on. Learning
+  // such a step whole is cheaper than abandoning the real process.
+  void learn_if_new(const State& state) {
+    if (automata_.node(id_, state[node_slot_]).step != nullptr) return;
+    try {
+      automata_.learn(id_, state[node_slot_], Question::step, [&](std::uint32_t cell) {
+        return state[cell] == kUnknown ? throw NeedsCell() : state[cell];
+      });
     } catch (const NeedsCell&) {
       // commuting_edges() will get as far.
     }
-    owner_.fusion_->review();
-    const Decision* tree = automata_.node(id_, node).step;
-    return tree != nullptr && tree->cell != Input::kChoice &&
-           !owner_.fusion_->may_read(id_, node, tree->cell);
   }
 
   // The edges from `state` if they all commute, and else none.
   Path commuting_edges(const State& state) {
-    Fusion& fusion = *owner_.fusion_;
-    const NodeId node = state[node_slot_];
-    if (fails_at_first_read(state)) return {};
-    const auto read_safely = [&](std::uint32_t cell) {
-      if (!fusion.may_read(id_, node, cell)) throw NeedsCell{cell};
-      return read(state, cell);
+    Fusion& fusion = *owner_.shop_.fusion;
+    learn_if_new(state);
+    fusion.review();
+    const auto is_safe = [&](std::uint32_t cell) {
+      return fusion.may_read(id_, state[node_slot_], cell);
     };
-    try {
-      const Path edges = edges_from(state, read_safely);
-      fusion.review();
-      const auto commutes = [&](const Edge* edge) { return fusion.may_finish(*edge); };
-      return std::ranges::all_of(edges, commutes) ? edges : Path();
-    } catch (const NeedsCell&) {
-      return {};
-    }
+    Path edges;
+    if (find_edges(state, is_safe, edges)) return {};
+    fusion.review();
+    const auto commutes = [&](const Edge* edge) { return fusion.may_finish(*edge); };
+    return std::ranges::all_of(edges, commutes) ? edges : Path();
   }
 
   // Takes `edge` and up to `more` commuting steps. `written` lists the slots set before it.
   void take(const Edge& edge, State state, std::vector<std::uint32_t> written,
             std::ptrdiff_t more) {
-    owner_.space_.for_each_change(state, {}, edge, [&](std::size_t slot, Code value) {
+    owner_.shop_.space.for_each_change(state, {}, edge, [&](std::size_t slot, Code value) {
       state[slot] = value;
       written.push_back(static_cast<std::uint32_t>(slot));
     });
-    const Path next = owner_.fusion_ != nullptr && more > 0 ? commuting_edges(state) : Path();
+    const Path next = owner_.shop_.fusion != nullptr && more > 0 ? commuting_edges(state) : Path();
     for (const Edge* step : next) take(*step, state, written, (more - 1) / std::ssize(next));
     if (next.empty()) add_move(state, std::move(written));
   }
@@ -139,7 +142,7 @@ class Moves::Compiler {
       consult(slot);
       if (after[slot] == before_[slot]) continue;
       effect.shared.push_back({slot, after[slot]});
-      owner_.order_.note_change(slot, before_[slot], after[slot]);
+      owner_.shop_.order.note_change(slot, before_[slot], after[slot]);
     }
     moves.push_back({owner_.number(std::move(effect)), layout_.local_in(level_, after)});
   }
@@ -154,40 +157,59 @@ class Moves::Compiler {
   State before_;
 };
 
-Moves::Moves(StateSpace& space, Budget& budget, Layout& layout, VisitOrder& order, Fusion* fusion)
-    : space_(space),
-      budget_(budget),
-      layout_(layout),
-      order_(order),
-      fusion_(fusion),
-      roots_(layout.levels()),
-      latest_(layout.levels()),
-      reach_(space.width()) {
+Moves::Moves(const Workshop& shop)
+    : shop_(shop),
+      parts_(shop.layout.levels()),
+      touched_from_below_(shop.layout.levels()),
+      roots_(shop.layout.levels()),
+      latest_(shop.layout.levels()),
+      reach_(shop.space.width()) {
   number({});
-  effects_.emplace_back();  // kViolation
+  while (effects_.size() <= kWithinVector) effects_.push_back(std::make_unique<StepEffect>());
+}
+
+void Moves::copy_parts(Level level) {
+  const auto guard = shop_.desk.lock();
+  const std::span<const Code> more = shop_.layout.all_parts(level).subspan(parts_[level].size());
+  parts_[level].insert(parts_[level].end(), more.begin(), more.end());
 }
 
 Moves::Tree Moves::compile(Level level, Local local, StateView cells) {
-  budget_.check();
-  Compiler compiler(*this, level, local, cells);
-  compiler.run();
+  ++compilations_;
+  std::optional<Compiler> compiler;
+  shop_.desk.ask([&] {
+    shop_.budget.tick();
+    compiler.emplace(*this, level, local, cells).run();
+  });
+  const Tree leaf = add_leaf(level, *compiler);
+  std::vector<Tree>& roots = roots_[level];
+  if (local >= roots.size()) roots.resize(local + 1, kMissing);
+  roots[local] = graft(roots[local], compiler->consulted, leaf);
+  return leaf;
+}
+
+Moves::Tree Moves::add_leaf(Level level, const Compiler& compiler) {
+  const auto touch = [&](std::uint32_t slot) {
+    const Level other = shop_.layout.place(slot).level;
+    if (other > level || touched_from_below_[other]) return;
+    touched_from_below_[other] = true;
+    ++levels_touched_;
+  };
   const std::vector<LocalMove>& moves = compiler.moves;
-  if (std::ranges::any_of(moves, [](LocalMove move) { return move.effect != kNoEffect; })) {
-    first_silent_level_ = std::max(first_silent_level_, level + 1);
+  for (const LocalMove move : moves) {
+    if (move.effect != kNoEffect) first_silent_level_ = std::max(first_silent_level_, level + 1);
+    if (const auto question = effect(move.effect).question) touch(*question);
+    for (const Write write : effect(move.effect).foreign) touch(write.cell);
   }
   const LocalMove head{compiler.ready ? 1U : 0U, static_cast<Local>(moves.size())};
   const auto [entry, is_new] = leaves_by_content_.try_emplace(
       mix_bytes(head.effect, moves.data(), moves.size() * sizeof(LocalMove)),
       leaves_.size() + kLeaf);
-  const Tree leaf = entry->second;
   if (is_new) {
     leaves_.push_back(head);
     leaves_.insert(leaves_.end(), moves.begin(), moves.end());
   }
-  std::vector<Tree>& roots = roots_[level];
-  if (local >= roots.size()) roots.resize(layout_.locals(level), kMissing);
-  roots[local] = graft(roots[local], compiler.consulted, leaf);
-  return leaf;
+  return entry->second;
 }
 
 // A fork that is too small is copied to the end, twice as large.
@@ -198,7 +220,7 @@ Moves::Tree Moves::graft(Tree tree, std::span<const Input> path, Tree leaf) {
   if (value >= size) {
     const auto larger = static_cast<Tree>(forks_.size());
     const std::uint32_t new_size = std::max(value + 1, size * 2);
-    if (larger + new_size + 2 >= kLeaf) budget_.run_out_of_memory();
+    if (larger + new_size + 2 >= kLeaf) shop_.budget.run_out_of_memory();
     forks_.resize(larger + new_size + 2, kMissing);
     forks_[larger] = path[0].cell;
     forks_[larger + 1] = new_size;
@@ -213,7 +235,12 @@ Moves::Tree Moves::graft(Tree tree, std::span<const Input> path, Tree leaf) {
 EffectId Moves::number(StepEffect effect) {
   const Hash hash = mix(0, std::tie(effect.shared, effect.foreign, effect.question, effect.asker));
   const auto [entry, is_new] = effect_numbers_.try_emplace(hash, effects_.size());
-  if (is_new) effects_.push_back(std::move(effect));
+  if (!is_new) return entry->second;
+  if (effect.question) effect.top = shop_.layout.place(*effect.question).level;
+  for (const Write write : effect.foreign) {
+    effect.top = std::min(effect.top, shop_.layout.place(write.cell).level);
+  }
+  effects_.push_back(std::make_unique<StepEffect>(std::move(effect)));
   return entry->second;
 }
 

@@ -1,190 +1,168 @@
 #include "sim/search/sets/set_search.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "sim/search/sets/walk_back.hpp"
 
 namespace walsim::sim {
 namespace {
 
-constexpr std::size_t kMostJournalBytes = std::size_t{128} << 20U;
 constexpr std::uint64_t kVisitsBetweenLooksAhead = 64;
+
+// In the units of Diagram::work(), which take about 10 ns.
+constexpr std::uint64_t kWorkOfAVisit = 400;
+constexpr std::uint64_t kWorkOfACompilation = 150;
+constexpr double kWorkOfAStep = 10;  // twice that of one process from one state, breadth-first
 
 }  // namespace
 
 SetSearch::SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry& symmetry,
                      const Options& options)
-    : space_(space),
-      budget_(budget),
-      survey_(survey),
-      order_(survey.order()),
-      symmetry_(symmetry),
+    : survey_(survey),
       options_(options),
       layout_(space, symmetry),
-      diagram_(budget),
-      moves_(space, budget, layout_, order_, options.fusion),
-      images_(diagram_, layout_, moves_),
-      exchange_(diagram_, layout_, symmetry),
-      vectors_(space.width()),
-      archive_(diagram_, vectors_),
-      next_collection_(options.least_garbage) {}
-
-std::optional<std::string> SetSearch::run() {
+      shop_{space, budget, layout_, survey.order(), symmetry, options.fusion, desk_},
+      nodes_(budget),
+      frontier_(shop_),
+      next_collection_(options.least_garbage) {
   check_reductions();
   choose_order();
-  shared_ = layout_.shared_part(survey_.start());
-  const VectorId first = vectors_.find(shared_, fingerprint(shared_), {});
-  vectors_[first].waiting = diagram_.prepend(layout_.tuple_of(survey_.start()));
-  queue_.push({{}, first, tickets_++});
-  while (!queue_.empty() && !failure_ && !is_lucky()) {
-    const Turn turn = queue_.top();
-    queue_.pop();
-    vectors_.load(turn.vector, shared_);
-    key_ = order_.key(shared_);
-    if (key_ > turn.key) {
-      queue_.push({key_, turn.vector, turn.ticket});
-      continue;
-    }
-    if (visit_count_ >= next_look_ahead_) look_ahead();
-    images_.focus(shared_);
-    while (vectors_[turn.vector].waiting != kEmpty && !failure_) visit(turn.vector);
+  Diagram& diagram = visitors_.emplace_back(shop_, nodes_, frontier_, &budget).diagram;
+  const State shared = layout_.shared_part(survey_.start());
+  frontier_.deliver(diagram, {.print = fingerprint(shared), .shared = shared}, {},
+                    diagram.prepend(layout_.tuple_of(survey_.start())));
+}
+
+bool SetSearch::run(std::uint64_t until) {
+  while (failure() == nullptr && !is_lucky() && !frontier_.is_exhausted()) {
+    if (work() >= until) return false;
+    desk_.share(visitors_.size(), [&](std::size_t thread) { visit_until_pause(thread, until); });
     tidy();
   }
+  if (!is_lucky()) check_reductions();
+  return true;
+}
+
+void SetSearch::visit_until_pause(std::size_t thread, std::uint64_t until) {
+  std::optional<Allowance::Share> limits;
+  if (thread != 0) limits.emplace(shop_.budget.allowance());
+  Visitor& visitor = visitors_[thread];
+  do {
+    if (thread == 0 && visits_to_look_ahead_-- == 0) look_ahead();
+    if (thread == 0 && (is_lucky() || (until != UINT64_MAX && work() >= until))) return;
+    while (!visitor.visit_next(journal_ ? &*journal_ : nullptr)) {
+      if (desk_.is_closing() || frontier_.is_exhausted()) return;
+      desk_.idle();
+    }
+  } while (!desk_.is_closing() && !visitor.failure &&
+           nodes_.bytes() + visitor.images.bytes() * visitors_.size() < next_collection_);
+}
+
+std::optional<std::string> SetSearch::violated() const {
   if (is_lucky()) return survey_.finding()->property;
-  check_reductions();
-  return failure_ ? std::optional(failure_->property) : std::nullopt;
+  return failure() != nullptr ? std::optional(failure()->fault.property) : std::nullopt;
+}
+
+std::optional<Finding> SetSearch::walk_back() {
+  if (is_lucky()) return survey_.finding();
+  if (!journal_ || failure() == nullptr) return std::nullopt;
+  return run_to_failure(shop_, frontier_.vectors(), visitors_.front(), *journal_);
+}
+
+void SetSearch::scale_up(unsigned threads) {
+  journal_.reset();
+  if (threads > 1) nodes_.expect_threads();
+  while (visitors_.size() < threads) visitors_.emplace_back(shop_, nodes_, frontier_, nullptr);
+}
+
+bool SetSearch::loosen() {
+  if (readers_.emplace(shop_.space.automata(), layout_).empty()) return false;
+  for (Visitor& visitor : visitors_) visitor.loosen(*readers_);
+  return true;
+}
+
+std::uint64_t SetSearch::work() const {
+  const Visitor& first = visitors_.front();
+  return first.diagram.work() + first.moves.compilations() * kWorkOfACompilation +
+         visit_count() * kWorkOfAVisit;
+}
+
+// Fusion hides states, for each process about as many as it hides nodes.
+bool SetSearch::has_small_sets() {
+  auto unfused = static_cast<double>(states());
+  for (Level level = 0; level < layout_.levels() && options_.fusion != nullptr; ++level) {
+    std::set<NodeId> shown;
+    for (Local local = 0; local < layout_.locals(level); ++local)
+      shown.insert(layout_.parts(level, local)[0]);
+    const std::size_t nodes = shop_.space.automata().nodes(layout_.process(level)).size();
+    unfused *= static_cast<double>(nodes) / static_cast<double>(shown.size());
+  }
+  if (getenv("V"))
+    fprintf(stderr, "thin? %g %g work %lu ratio %g\n", double(states()), unfused, work(),
+            double(work()) / unfused / layout_.levels());
+  return unfused * layout_.levels() * kWorkOfAStep < static_cast<double>(work());
 }
 
 bool SetSearch::is_lucky() const { return options_.takes_lucky_finds && survey_.finding(); }
 
+const FailingState* SetSearch::failure() const {
+  for (const Visitor& visitor : visitors_) {
+    if (visitor.failure) return &*visitor.failure;
+  }
+  return nullptr;
+}
+
 void SetSearch::check_reductions() {
-  symmetry_.audit();
+  shop_.symmetry.audit();
   if (options_.fusion != nullptr) options_.fusion->review();
 }
 
 // The deepest levels hold most of the work, so the cells that they read should change least often.
 void SetSearch::choose_order() {
-  std::vector<std::uint32_t> depths(space_.automata().cell_count());
-  for (const Edge& edge : space_.automata().edges()) {
-    const Level level = layout_.place(space_.slot(edge.process)).level;
+  std::vector<std::uint32_t> depths(shop_.space.automata().cell_count());
+  for (const Edge& edge : shop_.space.automata().edges()) {
+    const Level level = layout_.place(shop_.space.slot(edge.process)).level;
     for (const Input& input : edge.inputs) {
       if (input.is_choice() || layout_.place(input.cell).level != Layout::kShared) continue;
       depths[input.cell] = std::max(depths[input.cell], level + 1);
     }
   }
-  order_.lead_with(depths);
+  shop_.order.lead_with(depths);
 }
 
 // A step that was fused wrongly costs all the work so far, so it had better show early.
 void SetSearch::look_ahead() {
-  next_look_ahead_ = visit_count_ + kVisitsBetweenLooksAhead;
-  survey_.keep_up_with(visit_count_);
+  const auto guard = desk_.lock();
+  visits_to_look_ahead_ = kVisitsBetweenLooksAhead;
+  survey_.keep_up_with(visit_count());
   if (options_.fusion != nullptr) options_.fusion->review();
-  const double first = order_.rank(layout_.shared_part(survey_.start()));
-  const double last = order_.rank(layout_.shared_part(survey_.furthest()));
+  const VisitOrder& order = shop_.order;
+  const VisitOrder::Key& key = frontier_.latest_key();
+  const double first = order.rank(layout_.shared_part(survey_.start()));
+  const double last = order.rank(layout_.shared_part(survey_.furthest()));
   const double part =
-      std::clamp((key_.back() - first + 1) / std::max(last - first + 1, 1.0), 0.0, 1.0);
-  budget_.estimate(order_.share_before(key_, part));
-}
-
-void SetSearch::focus(VectorId id) {
-  vectors_.load(id, shared_);
-  images_.focus(shared_);
-}
-
-void SetSearch::visit(VectorId id) {
-  budget_.tick();
-  ++visit_count_;
-  Vectors::Entry& entry = archive_.use(id);
-  const Set input = std::exchange(entry.waiting, kEmpty);
-  const Set closed = images_.close(input);
-  const Set fresh = diagram_.subtract(closed, entry.expanded);
-  if (fresh == kEmpty) return;
-  entry.expanded = diagram_.unite(entry.expanded, closed);
-  if (has_journal_) visits_.push_back({id, input});
-  find_failure(images_.maybe_at_rest(fresh));
-  for (const Image image : images_.successors(fresh)) {
-    if (image.effect == kViolation) {
-      find_failure(image.set);
-    } else {
-      deliver_in_order(id, moves_.effect(image.effect).shared, image.set);
-    }
-  }
-}
-
-void SetSearch::deliver_in_order(VectorId from, std::span<const Write> writes, Set set) {
-  const Symmetry::Plan* plan = symmetry_.plan(shared_, writes);
-  if (plan == nullptr) return deliver(from, writes, set);
-  std::vector<Write> ordered = plan->queues;
-  for (const Write write : writes) {
-    if (!symmetry_.is_queue(write.cell)) ordered.push_back(write);
-  }
-  // No step makes this change of a queue, so the order of visits has not heard of it.
-  for (const Write write : plan->queues) {
-    order_.note_change(write.cell, shared_[write.cell], write.value);
-  }
-  deliver(from, ordered, exchange_.arrange(set, *plan));
-}
-
-void SetSearch::deliver(VectorId from, std::span<const Write> writes, Set set) {
-  const VectorId id = vectors_.find(shared_, vectors_[from].print, writes);
-  Vectors::Entry& target = archive_.use(id);
-  if (diagram_.subtract(set, target.expanded) == kEmpty) return;
-  if (target.waiting == kEmpty && id != from) {
-    scratch_ = shared_;
-    for (const Write write : writes) scratch_[write.cell] = write.value;
-    queue_.push({order_.key(scratch_), id, tickets_++});
-  }
-  target.waiting = diagram_.unite(target.waiting, set);
-  if (has_journal_) deliveries_.push_back({static_cast<std::uint32_t>(visits_.size() - 1), id});
-}
-
-// States at rest are few, since every process in them is at a wait, so they are judged one by one.
-void SetSearch::find_failure(Set candidates) {
-  if (failure_ || candidates == kEmpty) return;
-  Successors next;
-  std::ignore = diagram_.any_of(candidates, [&](std::span<const Local> tuple) {
-    budget_.tick();
-    failing_ = layout_.join(shared_, tuple);
-    space_.expand(failing_, next);
-    failure_ = space_.failure(failing_, next);
-    return failure_.has_value();
-  });
+      std::clamp((key.back() - first + 1) / std::max(last - first + 1, 1.0), 0.0, 1.0);
+  shop_.budget.estimate(order.share_before(key, part));
 }
 
 void SetSearch::tidy() {
-  if (diagram_.bytes() + images_.bytes() < next_collection_) return;
-  const std::size_t journal_bytes = diagram_.bytes() + deliveries_.size() * sizeof(Delivery);
-  if (journal_bytes > kMostJournalBytes && !options_.keeps_journal && !failure_) {
-    has_journal_ = false;
-    visits_.clear();
-    deliveries_.clear();
-  }
-  const auto is_behind = [&](VectorId id) {
-    vectors_.load(id, scratch_);
-    return order_.key(scratch_) < key_;
-  };
-  archive_.put_away(is_behind, [&](VectorId id) { return orbit(id); });
-  diagram_.collect([&](Diagram::RootVisitor keep) {
-    for (Visit& visit : visits_) keep(visit.input);
-    for (const VectorId id : archive_.unpacked()) {
-      keep(vectors_[id].expanded);
-      keep(vectors_[id].waiting);
+  std::size_t bytes = nodes_.bytes();
+  for (const Visitor& visitor : visitors_) bytes += visitor.images.bytes() * visitors_.size();
+  if (bytes < next_collection_ || failure() != nullptr) return;
+  const std::size_t unpacked = frontier_.put_away(visitors_.front().diagram);
+  nodes_.collect([&](Nodes::RootVisitor keep) {
+    frontier_.for_each_root(keep);
+    if (!journal_) return;
+    for (Journal::Visit& visit : journal_->visits) {
+      keep(visit.input);
+      keep(visit.closed);
     }
   });
-  images_.forget();
-  const std::size_t live = diagram_.bytes() + archive_.unpacked().size() * sizeof(Vectors::Entry);
-  const std::size_t room = std::min<std::size_t>(live * 2, budget_.most_bytes() / 8);
-  next_collection_ = diagram_.bytes() + std::max(room, options_.least_garbage);
-}
-
-StateCount SetSearch::orbit(VectorId id) {
-  if (symmetry_.members().empty()) return 1;
-  State shared;
-  vectors_.load(id, shared);
-  return symmetry_.orbit(shared);
-}
-
-StateCount SetSearch::states() {
-  return archive_.states([&](VectorId id) { return orbit(id); });
+  for (Visitor& visitor : visitors_) visitor.forget();
+  const std::size_t live = nodes_.bytes() + unpacked * sizeof(Vectors::Entry);
+  const std::size_t room = std::min<std::size_t>(live * 2, shop_.budget.most_bytes() / 8);
+  next_collection_ = nodes_.bytes() + std::max(room, options_.least_garbage);
 }
 
 }  // namespace walsim::sim

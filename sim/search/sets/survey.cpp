@@ -28,6 +28,10 @@ void Survey::keep_up_with(std::uint64_t visits) {
   while (steps_ < std::min(visits * kStepsPerVisit, kMostSurveySteps)) run();
 }
 
+void Survey::finish() {
+  while (steps_ < kMostSurveySteps && !finding_) run();
+}
+
 // Processes go at very different speeds, since what happens only when one of them comes late is
 // also what the search reaches last.
 void Survey::run() {

@@ -16,6 +16,9 @@ class Survey : Pinned {
   // Makes runs in proportion to `visits` of the search.
   void keep_up_with(std::uint64_t visits);
 
+  // Makes all that any number of visits would, or until one fails.
+  void finish();
+
   [[nodiscard]] const State& start() const { return start_; }
   [[nodiscard]] const State& furthest() const { return furthest_; }
   [[nodiscard]] VisitOrder& order() { return order_; }

@@ -1,0 +1,148 @@
+#include "sim/search/liveness/stopwatch.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/base/errors.hpp"
+#include "sim/process/alike.hpp"
+#include "sim/search/liveness/recurrence.hpp"
+#include "sim/search/liveness/worst_case.hpp"
+
+namespace walsim::sim {
+namespace {
+
+// Without a limit, a count that gets this far is left to the graph, which can show it a loop.
+constexpr std::uint64_t kLongestTimed = 2000;
+constexpr std::string_view kOverLimit = "the stopwatch has run out";
+
+struct Unjudged : Liveness {};
+
+struct Stopwatch {
+  Stopwatch(System& system, const Stopwatches::Watch& watch)
+      : obligation(system.find<Unjudged>()->obligations[watch.obligation]),
+        steps(system, "ghost.stopwatch") {
+    steps.belongs_to(obligation.debtor);
+    system.on<StepBegun>([this, watch](StepBegun step) { count(watch, step.process); });
+    system.spawn("stopwatch", [this] {
+      const WhenAtRest check([this] {
+        if (!obligation.open->get().empty()) fail(obligation.property, "it needs a timeout");
+      });
+      wait({.operation = "watch", .ready = [] { return false; }, .idle = true});
+    });
+    // The one that is timed is like no other.
+    for (std::vector<ProcessId>& group : Alike::in(system).groups)
+      std::erase(group, obligation.debtor);
+  }
+
+  // Whoever could open the ticket again clears the count first.
+  void count(const Stopwatches::Watch& watch, ProcessId id) {
+    const bool counts = obligation.counts(id, watch.ticket);
+    if (!counts && !watch.writers.contains(id)) return;
+    if (!obligation.open->get().contains(watch.ticket)) return steps.set(0);
+    if (counts && ++steps.edit() > watch.limit) fail(obligation.property, std::string(kOverLimit));
+  }
+
+  const Obligation& obligation;
+  Cell<std::uint64_t> steps;
+};
+
+std::uint64_t highest_count(Automata& automata) {
+  Cell<std::uint64_t>& steps = automata.system().find<Stopwatch>()->steps;
+  std::uint64_t highest = 0;
+  for (const Edge& edge : automata.edges()) {
+    for (const Write write : edge.writes) {
+      if (write.cell != steps.id()) continue;
+      steps.decode(write.value);
+      highest = std::max(highest, steps.get());
+    }
+  }
+  return highest;
+}
+
+// Holds or is violated.
+SearchResult time(const Builder& build, const SearchOptions& options,
+                  const Stopwatches::Watch& watch, const Inspection& inspect) {
+  const Builder timed = [plain = without_liveness(build), &watch](System& system) {
+    plain(system);
+    system.make<Stopwatch>(system, watch);
+  };
+  SearchResult result = search_safety(timed, options, inspect);
+  if (result.outcome == Outcome::incomplete)
+    throw OutOfBudget(result.why_incomplete.substr(0, result.why_incomplete.find(';')));
+  return result;
+}
+
+}  // namespace
+
+Builder without_liveness(const Builder& build) {
+  return [&build](System& system) {
+    build(system);
+    system.make<Unjudged>(Unjudged{std::exchange(Liveness::of(system), {})});
+  };
+}
+
+Stopwatches::Stopwatches(Automata& automata) {
+  const Liveness& liveness = *automata.system().find<Unjudged>();
+  bool forbids_restless_loops = !liveness.rest_property.empty();
+  for (std::size_t i = 0; i < liveness.obligations.size(); ++i) {
+    const Obligation& obligation = liveness.obligations[i];
+    if (obligation.deadline == Deadline::eventually) {
+      has_no_bad_loop_ = has_no_bad_loop_ && settles_by_itself(automata, obligation);
+      continue;
+    }
+    forbids_restless_loops = true;
+    std::set<Code> values{0};
+    std::set<ProcessId> writers;
+    for (const Edge& edge : automata.edges()) {
+      for (const Write write : edge.writes) {
+        if (write.cell != obligation.open->id()) continue;
+        values.insert(write.value);
+        writers.insert(edge.process);
+      }
+    }
+    std::set<Ticket> tickets;
+    for (const Code value : values) {
+      if (const Tickets open = tickets_in(automata, *obligation.open, value); !open.empty())
+        tickets.insert(open.upto);
+    }
+    for (const Ticket ticket : tickets)
+      watches_.push_back({i, obligation.property, ticket, obligation.limit, writers});
+  }
+  has_no_bad_loop_ = has_no_bad_loop_ && (!forbids_restless_loops || loops_need_timeouts(automata));
+}
+
+bool Stopwatches::decide(const Builder& build, SearchOptions options, SearchResult& result) const {
+  options.inquiry.clear();
+  std::map<std::string, Watch> longest;  // by property, with the count in place of the limit
+  for (Watch watch : watches_) {
+    const bool has_limit = watch.limit != 0;
+    if (!has_limit) watch.limit = kLongestTimed;
+    std::optional<std::uint64_t> steps;
+    SearchResult timed =
+        time(build, options, watch,
+             [&](Automata& automata, StateCount /*states*/) { steps = highest_count(automata); });
+    if (timed.violation) {
+      if (!has_limit && timed.violation->message == kOverLimit) return false;
+      report_breach(build, watch.property, {std::move(timed.schedule)}, result);
+      return true;
+    }
+    if (!steps) return false;
+    if (result.doubts->empty()) result.doubts = timed.doubts;
+    watch.limit = *steps;
+    Watch& known = longest.try_emplace(watch.property, watch).first->second;
+    if (watch.limit > known.limit) known = watch;
+  }
+  if (!has_no_bad_loop_) return false;
+
+  // One step less is a violation, and the run to that is the worst case.
+  options.most_states_for_shortest = 0;
+  for (auto& [property, watch] : longest) {
+    if (watch.limit-- == 0) continue;
+    result.worst_cases.push_back(
+        {property, watch.limit + 1, time(build, options, watch, {}).schedule});
+    confirm_worst_case(build, result.worst_cases.back());
+  }
+  return true;
+}
+
+}  // namespace walsim::sim
