@@ -1,5 +1,7 @@
 // An abstraction: nobody wakes a walsender. Its sleep can time out at any step, so it reads all
 // that it would have read, and the wait lists no longer multiply the states of the writers.
+#include "model/patches/polling_walsenders.hpp"
+
 #include "model/patches/patch.hpp"
 #include "sim/config/simplification.hpp"
 #include "sim/process/obligation.hpp"
@@ -20,16 +22,6 @@ void let_walsenders_poll(sim::System& system) {
   system.leave_out(WalSndLoop, ResetLatch);
   system.leave_out(WalSndWaitForWal, ResetLatch);
   system.leave_out(WalSndWaitForWal, SetLatch);
-}
-
-// A walsender that has yet to poll also leaves others asleep for longer.
-bool watches_wakeups(const sim::System& system) {
-  return system.find<sim::Liveness>() != nullptr ||
-         sim::monitors_any<fact::WakeupSent, fact::WalSendersWoken, fact::BroadcastBegun,
-                           fact::BroadcastEnded, fact::WalSenderAsleep, fact::WalWriterAsleep,
-                           fact::SyncRepWaiterAsleep, fact::LSNWaiterAsleep,
-                           fact::WalReceiverAsleep, fact::FlusherAsleep, fact::StartupAwaitsStream,
-                           fact::StartupAwaitsRetry>(system);
 }
 
 bool changes_wakeups(const sim::Patch& patch) {
@@ -59,4 +51,15 @@ const RegisterPatch polling_patch{
      Counts::always}};
 
 }  // namespace
+
+// A walsender that has yet to poll also leaves others asleep for longer.
+bool watches_wakeups(const sim::System& system) {
+  return system.find<sim::Liveness>() != nullptr ||
+         sim::monitors_any<fact::WakeupSent, fact::WalSendersWoken, fact::BroadcastBegun,
+                           fact::BroadcastEnded, fact::WalSenderAsleep, fact::WalWriterAsleep,
+                           fact::SyncRepWaiterAsleep, fact::LSNWaiterAsleep,
+                           fact::WalReceiverAsleep, fact::FlusherAsleep, fact::StartupAwaitsStream,
+                           fact::StartupAwaitsRetry>(system);
+}
+
 }  // namespace walsim::model

@@ -3,8 +3,9 @@
 namespace walsim::model {
 namespace {
 
-// Takes and returns XactLastRecEnd, the end of the last record inserted.
-Lsn perform(Backend& me, const Operation& operation, Lsn XactLastRecEnd) {
+// Takes and returns XactLastRecEnd, the end of the last record inserted. Its frame must go when it
+// returns, or what is left there would multiply the states in the proof of merges.
+[[gnu::noinline]] Lsn perform(Backend& me, const Operation& operation, Lsn XactLastRecEnd) {
   switch (operation.action) {
     case Action::insert:
       return XLogInsert(me, RecordKind::MESSAGE, operation.bytes);

@@ -22,7 +22,9 @@ Setting simplifying_setting(std::string name, std::string summary) {
 void Simplifications::offer(const Settings& settings, bool pays, Simplification simplification) {
   const std::string& value = settings.text(simplification.setting);
   if (value == "off" || (value == "auto" && !pays)) return;
-  offers_.push_back({std::move(simplification), value == "on"});
+  Offer offer{std::move(simplification), value == "on"};
+  if (!offer.obstacle.empty()) return give_up(offer, offer.obstacle);
+  offers_.push_back(std::move(offer));
 }
 
 void Simplifications::give_up(const Offer& offer, std::string_view cause) {

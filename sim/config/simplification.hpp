@@ -17,6 +17,7 @@ struct Simplification {
   std::function<bool(const System&)> is_watched;  // by the monitors added so far
   std::function<bool(const Patch&)> hides;        // so that it would not be checked in full
   std::function<void(System&)> apply;
+  std::string obstacle{};  // something among the settings that rules it out
 };
 
 // Whether the patch changes one of these functions, or what one of them calls.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/process/fatal.hpp"
+#include "sim/process/function.hpp"
 
 #if defined(SIM_ASAN)
 #include <sanitizer/asan_interface.h>

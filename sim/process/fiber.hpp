@@ -90,7 +90,4 @@ class Fiber : Pinned {
   Exceptions* threads_exceptions_;
 };
 
-// Zeroes the stack just beyond the caller's frame.
-void wipe_stack();
-
 }  // namespace walsim::sim

@@ -1,6 +1,5 @@
 #include "sim/process/function.hpp"
 
-#include "sim/process/fiber.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::sim {

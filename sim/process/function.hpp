@@ -17,11 +17,16 @@
 
 namespace walsim::sim {
 
+// Zeroes the stack just beyond the caller's frame.
+void wipe_stack();
+
 // Declares that, here, the function's future depends only on `live`, its unchanged arguments and
 // Private variables. Every unbounded loop needs one. `label` is unique within the function.
 template <class... Values>
 void at(std::string_view label, const Values&... live) {
-  if (!running("calls sim::at()").keeps_keys) return;
+  const Context& context = running("calls sim::at()");
+  if (context.host->wipes_stack) wipe_stack();
+  if (!context.keeps_keys) return;
   current->frame->seen = mix_bytes(0, label.data(), label.size());
   (remember(live), ...);
 }

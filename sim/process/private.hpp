@@ -1,6 +1,7 @@
 // Variables of one process that outlive a call, as a C program's globals do.
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -75,6 +76,16 @@ class Private final : public PrivateBase {
 
   Private& operator=(T value) {
     value_ = std::move(value);
+    if constexpr (std::is_trivially_copyable_v<T> && requires {
+                    value_ = std::nullopt;
+                    value_.reset();
+                  }) {
+      // What an empty optional still holds would tell equal states apart in the proof of merges.
+      if (!value_.has_value()) {
+        explicit_bzero(&value_, sizeof(T));
+        value_.reset();
+      }
+    }
     was_written();
     return *this;
   }

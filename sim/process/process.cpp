@@ -239,13 +239,18 @@ void detail::refuse_outside_process(const char* what) {
       what));
 }
 
-[[gnu::flatten]] bool detail::yield(const Step& step) {
-  auto& process = static_cast<Process&>(running("takes a step"));
+// The stack is wiped ahead of the frame that stays on it while the process waits.
+bool detail::yield(const Step& step) {
+  if (running("takes a step").host->wipes_stack) wipe_stack();
+  return Process::await_turn(step);
+}
+
+[[gnu::flatten, gnu::noinline]] bool Process::await_turn(const Step& step) {
+  auto& process = static_cast<Process&>(*current);
   if (process.killed) process.step_while_killed();
   if (process.access != Access::none) {
     break_rule("takes a step inside an atomic block, a guard or a monitor");
   }
-  if (process.host->wipes_stack) wipe_stack();
   if (process.processor != nullptr) process.processor->before(step);
   process.next_ = &step;
   if (!process.goes_on()) process.fiber_->suspend();

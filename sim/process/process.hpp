@@ -103,6 +103,7 @@ class Process : Pinned, Context {
   friend bool detail::yield(const Step& step);
   friend std::uint32_t choose(std::string_view question, std::uint32_t count);
 
+  static bool await_turn(const Step& step);
   static void run_body(void* process) noexcept;
   [[noreturn]] static void on_terminate();
   [[noreturn]] void step_while_killed();

@@ -230,13 +230,13 @@ class Search {
       if (gives_way || sets.run(options_.large_work)) return;
       if (shortcuts_.scaling_up) scale_up(sets);
       sets.run();
-      if (getenv("V"))
-        fmt::print(stderr, "work {}M vectors {} visits {} edges {} at {:.2f}\n",
-                   sets.work() / 1000000, sets.vectors().all().size(), sets.visit_count(),
-                   automata_.edges().size(), budget_.allowance().seconds());
     };
     const auto count = [&] { return gives_way || sets.visit_count() == 0 ? 0 : sets.states(); };
     counting("searching by sets", count, search);
+    if (getenv("V"))
+      fmt::print(stderr, "work {}M vectors {} visits {} edges {} at {:.2f}\n",
+                 sets.work() / 1000000, sets.vectors().all().size(), sets.visit_count(),
+                 automata_.edges().size(), budget_.allowance().seconds());
     if (const std::optional<std::string> violated = sets.violated()) trace(sets, survey, *violated);
     return !gives_way;
   }

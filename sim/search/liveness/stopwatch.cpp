@@ -7,6 +7,7 @@
 #include "sim/process/alike.hpp"
 #include "sim/search/liveness/recurrence.hpp"
 #include "sim/search/liveness/worst_case.hpp"
+#include "sim/search/sets/owners.hpp"
 
 namespace walsim::sim {
 namespace {
@@ -22,6 +23,7 @@ struct Stopwatch {
       : obligation(system.find<Unjudged>()->obligations[watch.obligation]),
         steps(system, "ghost.stopwatch") {
     steps.belongs_to(obligation.debtor);
+    system.make<TopLevel>(TopLevel{obligation.debtor});
     system.on<StepBegun>([this, watch](StepBegun step) { count(watch, step.process); });
     system.spawn("stopwatch", [this] {
       const WhenAtRest check([this] {

@@ -8,10 +8,7 @@
 namespace walsim::sim {
 
 void Desk::ask(FunctionRef<void()> errand) {
-  if (std::this_thread::get_id() == first_) {
-    const auto guard = lock();
-    return errand();
-  }
+  if (std::this_thread::get_id() == first_) return errand();
   const std::scoped_lock one_at_a_time(asking_);
   Request request{errand};
   request_ = &request;
@@ -23,7 +20,7 @@ void Desk::serve_request() {
   if (std::this_thread::get_id() != first_) return;
   Request& request = *request_.exchange(nullptr);
   try {
-    ask(request.errand);
+    request.errand();
   } catch (...) {
     request.error = std::current_exception();
   }

@@ -14,13 +14,13 @@ namespace walsim::sim {
 
 class Desk : Pinned {
  public:
-  // Guards all that the threads share, but for the nodes of the diagram.
+  // Guards the frontier and the numbers of locals.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() {
     return is_shared_ ? std::unique_lock(books_) : std::unique_lock(books_, std::defer_lock);
   }
 
-  // Has the first thread do `errand` under the lock, and throws what that throws. Any other thread
-  // must not hold the lock.
+  // Has the first thread do `errand`, and throws what that throws. Any other must not hold the
+  // lock.
   void ask(FunctionRef<void()> errand);
 
   // Any thread may call this, and the first must do so often.

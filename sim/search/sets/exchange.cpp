@@ -53,6 +53,7 @@ Local Exchange::rename(Task& task, Level level, Local local) {
   shop_.desk.ask([&] {
     Layout& layout = shop_.layout;
     State state(layout.width());
+    const auto guard = shop_.desk.lock();
     layout.put(level, local, state);
     Renaming& renaming = shop_.symmetry.renaming(task.swap);
     const Level target = layout.place(renaming.slot(layout.slots(level)[0])).level;

@@ -34,11 +34,11 @@ class Frontier : Pinned {
 
   [[nodiscard]] bool is_exhausted() const;
   StateCount states(Diagram& diagram);
+  [[nodiscard]] std::uint64_t claims() const { return claims_; }
 
   // The rest are for one thread, under the desk's lock or while no other works.
 
   [[nodiscard]] const VisitOrder::Key& latest_key() const { return key_; }
-  [[nodiscard]] std::uint64_t claims() const { return claims_; }
   [[nodiscard]] Vectors& vectors() { return vectors_; }
 
   // Archives what the search has left behind. Returns how many vectors are not archived.
@@ -62,7 +62,7 @@ class Frontier : Pinned {
   Archive archive_{vectors_};
   std::priority_queue<Turn> queue_;
   std::uint64_t tickets_ = 0;
-  std::uint64_t claims_ = 0;
+  std::atomic<std::uint64_t> claims_ = 0;
   std::size_t unreleased_ = 0;
   VisitOrder::Key key_{};  // of the latest turn
   State scratch_;

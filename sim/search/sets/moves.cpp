@@ -25,6 +25,7 @@ class Moves::Compiler {
         id_(layout_.process(level)),
         node_slot_(layout_.slots(level)[0]),
         before_(cells.begin(), cells.end()) {
+    const auto guard = owner.shop_.desk.lock();
     layout_.put(level, local, before_);
   }
 
@@ -144,6 +145,7 @@ class Moves::Compiler {
       effect.shared.push_back({slot, after[slot]});
       owner_.shop_.order.note_change(slot, before_[slot], after[slot]);
     }
+    const auto guard = owner_.shop_.desk.lock();
     moves.push_back({owner_.number(std::move(effect)), layout_.local_in(level_, after)});
   }
 

@@ -83,6 +83,9 @@ std::vector<ProcessId> writers_first(const Automata& automata, const Owners& own
     const std::size_t like = index(symmetry.leader(id).value_or(id));
     return writes[like] / steps[like];
   });
+  if (const TopLevel* top = automata.system().find<TopLevel>()) {
+    std::ranges::stable_partition(order, [&](ProcessId id) { return id == top->process; });
+  }
   return order;
 }
 

@@ -9,6 +9,11 @@
 
 namespace walsim::sim {
 
+// A system may name the process for the top level: one whose cells the others ask at most steps.
+struct TopLevel {
+  ProcessId process;
+};
+
 struct Ownership {
   std::vector<std::optional<ProcessId>> owners;  // by cell
   std::vector<ProcessId> order;                  // from the top level down

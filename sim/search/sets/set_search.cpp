@@ -40,6 +40,10 @@ bool SetSearch::run(std::uint64_t until) {
     desk_.share(visitors_.size(), [&](std::size_t thread) { visit_until_pause(thread, until); });
     tidy();
   }
+  if (getenv("V"))
+    for (auto& v : visitors_)
+      fprintf(stderr, "[compiles %lu work %luM] ", v.moves.compilations(),
+              v.diagram.work() / 1000000);
   if (!is_lucky()) check_reductions();
   return true;
 }
@@ -133,10 +137,10 @@ void SetSearch::choose_order() {
 
 // A step that was fused wrongly costs all the work so far, so it had better show early.
 void SetSearch::look_ahead() {
-  const auto guard = desk_.lock();
   visits_to_look_ahead_ = kVisitsBetweenLooksAhead;
   survey_.keep_up_with(visit_count());
   if (options_.fusion != nullptr) options_.fusion->review();
+  const auto guard = desk_.lock();
   const VisitOrder& order = shop_.order;
   const VisitOrder::Key& key = frontier_.latest_key();
   const double first = order.rank(layout_.shared_part(survey_.start()));

@@ -20,6 +20,8 @@ void VisitOrder::note_change(std::uint32_t cell, Code from, Code to) {
   if (needed > kMostRankedValues) return;
   std::vector<boost::dynamic_bitset<>>& earlier = earlier_[cell];
   std::vector<Value>& values = values_[cell];
+  if (needed <= earlier.size() && earlier[to][from]) return;
+  const std::scoped_lock lock(teaching_);
   if (needed > earlier.size()) {
     earlier.resize(needed);
     for (Code value = 0; value < needed; ++value) {
@@ -71,6 +73,7 @@ std::uint32_t VisitOrder::place(std::uint32_t cell, Code value) const {
 }
 
 VisitOrder::Key VisitOrder::key(StateView shared) const {
+  const std::scoped_lock lock(teaching_);
   Key key{};
   for (std::size_t i = 0; i < leading_.size(); ++i) {
     key.at(i) = place(leading_[i], shared[leading_[i]]);

@@ -4,6 +4,7 @@
 #include <array>
 #include <boost/dynamic_bitset_fwd.hpp>
 #include <cstdint>
+#include <mutex>
 #include <vector>
 
 #include "sim/search/explicit/state_space.hpp"
@@ -13,6 +14,7 @@ namespace walsim::sim {
 // Learns which values of a cell come after which. Values that lead to each other form a stage. A
 // value's rank is the number of values that can lead to it, so no step lowers a vector's key. Taken
 // by key, a vector has mostly received all its states before it is expanded.
+// Only the first thread teaches it, but any may ask for a key().
 class VisitOrder : Pinned {
  public:
   static constexpr std::size_t kLeadingCells = 8;
@@ -50,6 +52,7 @@ class VisitOrder : Pinned {
   std::vector<std::vector<boost::dynamic_bitset<>>> earlier_;  // by cell and value
   std::vector<std::vector<Value>> values_;
   std::vector<std::uint32_t> leading_;
+  mutable std::mutex teaching_;
 };
 
 }  // namespace walsim::sim

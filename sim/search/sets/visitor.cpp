@@ -102,7 +102,11 @@ void Visitor::find_failure(Set candidates) {
   shop_.desk.ask([&] {
     std::ignore = diagram.any_of(candidates, [&](std::span<const Local> tuple) {
       shop_.budget.tick();
-      State state = shop_.layout.join(claim_.shared, tuple);
+      State state;
+      {
+        const auto guard = shop_.desk.lock();
+        state = shop_.layout.join(claim_.shared, tuple);
+      }
       shop_.space.expand(state, next);
       if (std::optional<Fault> fault = shop_.space.failure(state, next)) {
         failure = {std::move(state), std::move(*fault)};
