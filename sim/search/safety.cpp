@@ -233,18 +233,14 @@ class Search {
     };
     const auto count = [&] { return gives_way || sets.visit_count() == 0 ? 0 : sets.states(); };
     counting("searching by sets", count, search);
-    if (getenv("V"))
-      fmt::print(stderr, "work {}M vectors {} visits {} edges {} at {:.2f}\n",
-                 sets.work() / 1000000, sets.vectors().all().size(), sets.visit_count(),
-                 automata_.edges().size(), budget_.allowance().seconds());
     if (const std::optional<std::string> violated = sets.violated()) trace(sets, survey, *violated);
     return !gives_way;
   }
 
   // An event that must happen could seem to, in a state that no run reaches.
   void scale_up(SetSearch& sets) {
-    sets.scale_up(options_.threads);
-    if (!shortcuts_.loosening || !automata_.goals_missed().empty() || !sets.loosen()) return;
+    if (!sets.scale_up(options_.threads, shortcuts_.loosening && automata_.goals_missed().empty()))
+      return;
     if (!exact_answers_) exact_answers_ = answers_beside({});
     result_.is_count_exact = false;
   }

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "sim/search/sets/packed_sets.hpp"
 #include "sim/search/sets/vectors.hpp"
 
 namespace walsim::sim {
@@ -13,38 +14,38 @@ class Archive : Pinned {
   // How many vectors one stands for.
   using Orbit = FunctionRef<StateCount(VectorId)>;
 
-  explicit Archive(Vectors& vectors) : vectors_(vectors) {}
+  Archive(Diagram& diagram, Vectors& vectors) : diagram_(diagram), vectors_(vectors) {}
 
   // The vector, with its sets in the diagram.
-  Vectors::Entry& use(Diagram& diagram, VectorId id) {
+  Vectors::Entry& use(VectorId id) {
     Vectors::Entry& entry = vectors_[id];
-    if (entry.box != Vectors::kNoBox) unpack_box(diagram, entry.box);
+    if (entry.box != Vectors::kNoBox) unpack_box(entry.box);
     entry.last_used = round_;
     return entry;
   }
 
   // Packs those that `is_behind`, have no states waiting, and were not used since the last call.
-  void put_away(Diagram& diagram, FunctionRef<bool(VectorId)> is_behind, Orbit orbit);
+  void put_away(FunctionRef<bool(VectorId)> is_behind, Orbit orbit);
 
   // Those whose sets are in the diagram.
   std::span<const VectorId> unpacked();
 
   // Too few, unless no states are waiting.
-  StateCount states(Diagram& diagram, Orbit orbit);
+  StateCount states(Orbit orbit);
 
  private:
-  // Nodes, each after those that it leads to, and then each vector with the number of its node.
   struct Box {
-    std::vector<std::uint8_t> bytes;
-    std::size_t codes = 0;
-    std::size_t vectors = 0;
+    std::vector<VectorId> vectors;
+    PackedSets sets;
     StateCount states = 0;
   };
 
-  void pack_box(Diagram& diagram, std::span<const VectorId> ids, Orbit orbit);
-  void unpack_box(Diagram& diagram, std::uint32_t number);
+  void pack_box(std::span<const VectorId> ids, Orbit orbit);
+  void unpack_box(std::uint32_t number);
 
+  Diagram& diagram_;
   Vectors& vectors_;
+  Packer packer_;
   std::vector<Box> boxes_;
   std::vector<VectorId> unpacked_;
   VectorId listed_ = 0;  // vectors from here on are new, and not yet in unpacked_

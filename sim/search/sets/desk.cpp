@@ -8,7 +8,7 @@
 namespace walsim::sim {
 
 void Desk::ask(FunctionRef<void()> errand) {
-  if (std::this_thread::get_id() == first_) return errand();
+  if (is_first()) return errand();
   const std::scoped_lock one_at_a_time(asking_);
   Request request{errand};
   request_ = &request;
@@ -17,7 +17,7 @@ void Desk::ask(FunctionRef<void()> errand) {
 }
 
 void Desk::serve_request() {
-  if (std::this_thread::get_id() != first_) return;
+  if (!is_first()) return;
   Request& request = *request_.exchange(nullptr);
   try {
     request.errand();
@@ -28,7 +28,6 @@ void Desk::serve_request() {
 }
 
 void Desk::share(std::size_t threads, FunctionRef<void(std::size_t)> work) {
-  is_shared_ = threads > 1;
   is_closing_ = false;
   std::vector<std::exception_ptr> errors(threads);
   in_parallel(threads, [&](std::size_t number) {
@@ -42,7 +41,6 @@ void Desk::share(std::size_t threads, FunctionRef<void(std::size_t)> work) {
     --working_;
     while (number == 0 && working_ != 0) idle();
   });
-  is_shared_ = false;
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }

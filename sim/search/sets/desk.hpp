@@ -14,10 +14,10 @@ namespace walsim::sim {
 
 class Desk : Pinned {
  public:
-  // Guards the frontier and the numbers of locals.
-  [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() {
-    return is_shared_ ? std::unique_lock(books_) : std::unique_lock(books_, std::defer_lock);
-  }
+  // Guards the numbers of locals.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(books_); }
+
+  [[nodiscard]] bool is_first() const { return std::this_thread::get_id() == first_; }
 
   // Has the first thread do `errand`, and throws what that throws. Any other must not hold the
   // lock.
@@ -31,6 +31,7 @@ class Desk : Pinned {
   // Calls `work` with each number below `threads`, side by side. All must return soon once one
   // has, which is_closing() tells them.
   void share(std::size_t threads, FunctionRef<void(std::size_t)> work);
+  [[nodiscard]] bool is_shared() const { return working_ != 0; }
   [[nodiscard]] bool is_closing() const { return is_closing_; }
 
   // For a thread that waits for another.
@@ -49,11 +50,10 @@ class Desk : Pinned {
   void serve_request();
 
   std::thread::id first_ = std::this_thread::get_id();
-  bool is_shared_ = false;
   alignas(64) std::atomic<Request*> request_ = nullptr;
   std::atomic<bool> is_closing_ = false;
   std::atomic<std::size_t> working_ = 0;
-  alignas(64) std::recursive_mutex books_;
+  alignas(64) std::mutex books_;
   std::mutex asking_;
 };
 

@@ -23,8 +23,8 @@ std::size_t memos_for(std::size_t nodes) {
 
 }  // namespace
 
-Diagram::Diagram(Nodes& nodes, Desk& desk, Budget* budget)
-    : nodes_(nodes), desk_(desk), budget_(budget), memos_(memos_for(0)) {}
+Diagram::Diagram(Budget& budget, Desk& desk)
+    : budget_(budget), desk_(desk), nodes_(budget), memos_(memos_for(0)) {}
 
 Set Diagram::make(std::span<const Branch> branches) {
   desk_.serve();
@@ -35,8 +35,7 @@ Set Diagram::make(std::span<const Branch> branches) {
 
 void Diagram::take_a_break() {
   next_break_ = work_ + kWorkBetweenBreaks;
-  if (budget_ != nullptr) budget_->check();
-  check_limits();
+  desk_.is_first() ? budget_.check() : check_limits();
   const std::size_t size = memos_for(nodes_.size());
   if (size <= memos_.size()) return;
   make_room(size * sizeof(Memo));
@@ -46,9 +45,10 @@ void Diagram::take_a_break() {
   }
 }
 
-void Diagram::forget() {
+void Diagram::collect(FunctionRef<void(Nodes::RootVisitor)> for_each_root) {
   std::ranges::fill(memos_.all(), Memo{});
   counts_ = std::vector<StateCount>();
+  nodes_.collect(for_each_root);
 }
 
 Set Diagram::gather(std::vector<Branch>& branches) {

@@ -13,11 +13,10 @@ namespace walsim::sim {
 
 using Tuples = FunctionRef<bool(std::span<const std::uint32_t>)>;
 
-// One thread's operations on them.
+// One thread's own.
 class Diagram : Pinned {
  public:
-  // Only the first thread has the `budget`, through which it reports progress.
-  Diagram(Nodes& nodes, Desk& desk, Budget* budget);
+  Diagram(Budget& budget, Desk& desk);
 
   // `branches` are in order of value, and none leads to kEmpty.
   Set make(std::span<const Branch> branches);
@@ -55,8 +54,8 @@ class Diagram : Pinned {
     return result;
   }
 
-  // Call it when the nodes have been collected.
-  void forget();
+  // Nodes::collect(), which empties the cache.
+  void collect(FunctionRef<void(Nodes::RootVisitor)> for_each_root);
 
   // Stands for the time spent, but is the same on every machine.
   [[nodiscard]] std::uint64_t work() const { return work_; }
@@ -77,9 +76,9 @@ class Diagram : Pinned {
   void take_a_break();
   bool any_of(Set set, Tuples wanted, std::vector<std::uint32_t>& head) const;
 
-  Nodes& nodes_;
+  Budget& budget_;
   Desk& desk_;
-  Budget* budget_;
+  Nodes nodes_;
   std::uint64_t work_ = 0;
   std::uint64_t next_break_ = 0;
   HugeArray<Memo> memos_;

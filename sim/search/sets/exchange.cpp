@@ -53,12 +53,15 @@ Local Exchange::rename(Task& task, Level level, Local local) {
   shop_.desk.ask([&] {
     Layout& layout = shop_.layout;
     State state(layout.width());
-    const auto guard = shop_.desk.lock();
+    auto guard = shop_.desk.lock();
     layout.put(level, local, state);
+    guard.unlock();
     Renaming& renaming = shop_.symmetry.renaming(task.swap);
     const Level target = layout.place(renaming.slot(layout.slots(level)[0])).level;
+    state = renaming.state(state);
+    guard.lock();
     known.resize(layout.locals(level));
-    known[local] = layout.local_in(target, renaming.state(state)) + 1;
+    known[local] = layout.local_in(target, state) + 1;
   });
   return known[local] - 1;
 }

@@ -2,97 +2,99 @@
 
 namespace walsim::sim {
 
-Frontier::Frontier(const Workshop& shop) : shop_(shop), vectors_(shop.space.width()) {}
+Frontier::Frontier(const Workshop& shop, Diagram& diagram, Regions* regions)
+    : shop_(shop),
+      diagram_(diagram),
+      regions_(regions),
+      vectors_(shop.space.width()),
+      changes_(shop.space.width()) {
+  shop_.order.update(ranks_);
+}
 
-bool Frontier::claim(Diagram& diagram, Claim& claim) {
-  const auto guard = shop_.desk.lock();
+std::optional<VectorId> Frontier::next(State& shared) {
+  shop_.order.update(ranks_);
   while (!queue_.empty()) {
     const Turn turn = queue_.top();
     queue_.pop();
-    vectors_.load(turn.vector, claim.shared);
-    key_ = shop_.order.key(claim.shared);
-    if (key_ > turn.key) {
-      queue_.push({key_, turn.vector, turn.ticket});
-      continue;
-    }
-    Vectors::Entry& entry = archive_.use(diagram, turn.vector);
-    entry.is_claimed = true;
-    claim.vector = turn.vector;
-    claim.print = entry.print;
-    claim.waiting = std::exchange(entry.waiting, kEmpty);
-    claim.expanded = entry.expanded;
-    ++claims_;
-    ++unreleased_;
-    return true;
+    vectors_.load(turn.vector, shared);
+    key_ = ranks_.key(shared);
+    if (key_ <= turn.key) return turn.vector;
+    queue_.push({key_, turn.vector, turn.ticket});
   }
-  return false;
+  return std::nullopt;
 }
 
-// What has come for the vector meanwhile is taken next.
-void Frontier::release(const Claim& claim) {
-  const auto guard = shop_.desk.lock();
-  Vectors::Entry& entry = vectors_[claim.vector];
-  entry.expanded = claim.expanded;
-  entry.is_claimed = false;
-  if (entry.waiting != kEmpty) queue_.push({shop_.order.key(claim.shared), claim.vector, 0});
-  --unreleased_;
-}
-
-// The sets are worked on without the lock, so another thread may get in between.
-std::optional<VectorId> Frontier::deliver(Diagram& diagram, const Claim& from,
+std::optional<VectorId> Frontier::deliver(StateView shared, Hash print,
                                           std::span<const Write> writes, Set set) {
-  auto guard = shop_.desk.lock();
-  const VectorId id = vectors_.find(from.shared, from.print, writes);
-  Vectors::Entry& target = archive_.use(diagram, id);
-  const Set expanded = id == from.vector ? from.expanded : target.expanded;
-  const Set waiting = target.waiting;
-  Set all = set;
-  if (expanded != kEmpty || waiting != kEmpty) {
-    if (guard) guard.unlock();
-    if (diagram.includes(expanded, set)) return std::nullopt;
-    all = diagram.unite(waiting, set);
-    guard = shop_.desk.lock();
-  }
-  if (target.waiting == kEmpty && !target.is_claimed) {
-    scratch_ = from.shared;
+  const VectorId id = vectors_.find(shared, print, writes);
+  for (const Write write : writes) ++changes_[write.cell];
+  Vectors::Entry& target = archive_.use(id);
+  if (diagram_.includes(target.expanded, set)) return std::nullopt;
+  if (target.waiting == kEmpty) {
+    scratch_.assign(shared.begin(), shared.end());
     for (const Write write : writes) scratch_[write.cell] = write.value;
-    queue_.push({shop_.order.key(scratch_), id, ++tickets_});
+    enqueue(id, scratch_);
   }
-  target.waiting = target.waiting == waiting ? all : diagram.unite(target.waiting, set);
+  target.waiting = diagram_.unite(target.waiting, set);
   return id;
 }
 
-bool Frontier::is_exhausted() const {
-  const auto guard = shop_.desk.lock();
-  return queue_.empty() && unreleased_ == 0;
+void Frontier::enqueue(VectorId id, StateView shared) {
+  if (regions_ != nullptr) {
+    const Regions::Id region = regions_->region_of(shared, vectors_[id].print);
+    if (!own_.contains(region)) return outgoing_[region].push_back(id);
+  }
+  queue_.push({ranks_.key(shared), id, tickets_++});
 }
 
-std::size_t Frontier::put_away(Diagram& diagram) {
-  const auto is_behind = [&](VectorId id) {
-    vectors_.load(id, scratch_);
-    return shop_.order.key(scratch_) < key_;
-  };
-  archive_.put_away(diagram, is_behind, [&](VectorId id) { return orbit(id); });
-  return archive_.unpacked().size();
-}
-
-void Frontier::for_each_root(Nodes::RootVisitor keep) {
-  for (const VectorId id : archive_.unpacked()) {
-    keep(vectors_[id].expanded);
-    keep(vectors_[id].waiting);
+void Frontier::post() {
+  for (const auto& [region, ids] : std::exchange(outgoing_, {})) {
+    Parcel parcel;
+    std::vector<Set> sets;
+    for (const VectorId id : ids) {
+      vectors_.load(id, parcel.vectors.emplace_back());
+      sets.push_back(std::exchange(vectors_[id].waiting, kEmpty));
+    }
+    parcel.sets = packer_.pack(diagram_.nodes(), sets);
+    regions_->post(region, std::move(parcel));
   }
 }
 
-StateCount Frontier::orbit(VectorId id) {
-  if (shop_.symmetry.members().empty()) return 1;
-  State shared;
-  vectors_.load(id, shared);
-  return shop_.symmetry.orbit(shared);
+void Frontier::exchange(std::size_t thread) {
+  post();
+  shop_.order.update(ranks_);
+  for (const auto& [region, parcels] : regions_->fetch(thread, empty(), ranks_)) {
+    own_.insert(region);
+    for (const Parcel& parcel : parcels) {
+      const std::vector<Set> sets = parcel.sets.unpack(diagram_);
+      for (std::size_t i = 0; i < sets.size(); ++i) {
+        deliver(parcel.vectors[i], fingerprint(parcel.vectors[i]), {}, sets[i]);
+      }
+    }
+  }
 }
 
-StateCount Frontier::states(Diagram& diagram) {
-  const auto guard = shop_.desk.lock();
-  return archive_.states(diagram, [&](VectorId id) { return orbit(id); });
+std::span<const VectorId> Frontier::put_away() {
+  const auto is_behind = [&](VectorId id) {
+    vectors_.load(id, scratch_);
+    return ranks_.key(scratch_) < key_;
+  };
+  archive_.put_away(is_behind, [&](VectorId id) { return orbit(id); });
+  return archive_.unpacked();
+}
+
+StateCount Frontier::orbit(VectorId id) {
+  StateCount ways = 1;
+  shop_.desk.serve();
+  if (shop_.symmetry.members().empty()) return ways;
+  State shared;
+  vectors_.load(id, shared);
+  shop_.desk.ask([&] { ways = shop_.symmetry.orbit(shared); });
+  return ways;
+}
+
+StateCount Frontier::states() {
+  return archive_.states([&](VectorId id) { return orbit(id); });
 }
 
 }  // namespace walsim::sim

@@ -1,53 +1,48 @@
-// Which vectors have states that are yet to be expanded, and whose turn it is. For any thread.
+// One thread's vectors: which have states that are yet to be expanded, and whose turn it is.
 #pragma once
 
 #include <optional>
 #include <queue>
+#include <set>
 #include <tuple>
 
 #include "sim/search/sets/archive.hpp"
 #include "sim/search/sets/moves.hpp"
+#include "sim/search/sets/regions.hpp"
 
 namespace walsim::sim {
 
 class Frontier : Pinned {
  public:
-  // A vector that one thread has to itself, until it is released.
-  struct Claim {
-    VectorId vector = 0;
-    Hash print = 0;
-    State shared{};
-    Set waiting = kEmpty;  // taken from the vector
-    Set expanded = kEmpty;
-  };
+  // Without `regions`, all vectors are its own.
+  Frontier(const Workshop& shop, Diagram& diagram, Regions* regions);
 
-  explicit Frontier(const Workshop& shop);
+  // The next vector with states waiting, which it puts in `shared`.
+  std::optional<VectorId> next(State& shared);
+  Vectors::Entry& use(VectorId id) { return archive_.use(id); }
 
-  // False if no vector is waiting.
-  bool claim(Diagram& diagram, Claim& claim);
-  void release(const Claim& claim);
+  // Gives `set` to the vector that `writes` make of `shared`, whose fingerprint is `print`. Says
+  // which that is, unless it has expanded all of those states already.
+  std::optional<VectorId> deliver(StateView shared, Hash print, std::span<const Write> writes,
+                                  Set set);
 
-  // Gives `set` to the vector that `writes` make of the claimed one. Says which that is, unless it
-  // has expanded all of those states already.
-  std::optional<VectorId> deliver(Diagram& diagram, const Claim& from,
-                                  std::span<const Write> writes, Set set);
+  // Posts what has been delivered to others' regions, and takes in what `thread` is to have.
+  void exchange(std::size_t thread);
 
-  [[nodiscard]] bool is_exhausted() const;
-  StateCount states(Diagram& diagram);
-  [[nodiscard]] std::uint64_t claims() const { return claims_; }
-
-  // The rest are for one thread, under the desk's lock or while no other works.
-
-  [[nodiscard]] const VisitOrder::Key& latest_key() const { return key_; }
+  [[nodiscard]] bool empty() const { return queue_.empty(); }
+  [[nodiscard]] const Ranks::Key& latest_key() const { return key_; }
   [[nodiscard]] Vectors& vectors() { return vectors_; }
+  StateCount states();
 
-  // Archives what the search has left behind. Returns how many vectors are not archived.
-  std::size_t put_away(Diagram& diagram);
-  void for_each_root(Nodes::RootVisitor keep);
+  // By cell: how many deliveries have changed it.
+  [[nodiscard]] std::span<const std::uint64_t> changes() const { return changes_; }
+
+  // Archives what the search has left behind. Returns the vectors that are not archived.
+  std::span<const VectorId> put_away();
 
  private:
   struct Turn {
-    VisitOrder::Key key;
+    Ranks::Key key;
     VectorId vector;
     std::uint64_t ticket;
     bool operator<(const Turn& other) const {
@@ -55,17 +50,24 @@ class Frontier : Pinned {
     }
   };
 
+  void enqueue(VectorId id, StateView shared);
+  void post();
   StateCount orbit(VectorId id);
 
   const Workshop& shop_;
+  Diagram& diagram_;
+  Regions* regions_;
   Vectors vectors_;
-  Archive archive_{vectors_};
+  Archive archive_{diagram_, vectors_};
+  std::vector<std::uint64_t> changes_;
+  Ranks ranks_{};
   std::priority_queue<Turn> queue_;
   std::uint64_t tickets_ = 0;
-  std::atomic<std::uint64_t> claims_ = 0;
-  std::size_t unreleased_ = 0;
-  VisitOrder::Key key_{};  // of the latest turn
+  Ranks::Key key_{};  // of the latest turn
   State scratch_;
+  std::set<Regions::Id> own_;
+  std::map<Regions::Id, std::vector<VectorId>> outgoing_;
+  Packer packer_;
 };
 
 }  // namespace walsim::sim

@@ -10,57 +10,61 @@ namespace {
 
 constexpr std::uint64_t kVisitsBetweenLooksAhead = 64;
 
-// In the units of Diagram::work(), which take about 10 ns.
-constexpr std::uint64_t kWorkOfAVisit = 400;
-constexpr std::uint64_t kWorkOfACompilation = 150;
+// In the units of Visitor::work().
+constexpr std::uint64_t kWorkBetweenExchanges = 2'000'000;
 constexpr double kWorkOfAStep = 10;  // twice that of one process from one state, breadth-first
 
 }  // namespace
 
 SetSearch::SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry& symmetry,
                      const Options& options)
-    : survey_(survey),
-      options_(options),
-      layout_(space, symmetry),
-      shop_{space, budget, layout_, survey.order(), symmetry, options.fusion, desk_},
-      nodes_(budget),
-      frontier_(shop_),
-      next_collection_(options.least_garbage) {
+    : survey_(survey), options_(options), layout_(space, symmetry), shop_{space,    budget,
+                                                                          layout_,  survey.order(),
+                                                                          symmetry, options.fusion,
+                                                                          desk_} {
   check_reductions();
   choose_order();
-  Diagram& diagram = visitors_.emplace_back(shop_, nodes_, frontier_, &budget).diagram;
+  visitors_.emplace_back(shop_, nullptr, nullptr, options_.least_garbage).journal.emplace();
+  start();
+}
+
+void SetSearch::start() {
+  Visitor& first = visitors_.front();
   const State shared = layout_.shared_part(survey_.start());
-  frontier_.deliver(diagram, {.print = fingerprint(shared), .shared = shared}, {},
-                    diagram.prepend(layout_.tuple_of(survey_.start())));
+  first.frontier.deliver(shared, fingerprint(shared), {},
+                         first.diagram.prepend(layout_.tuple_of(survey_.start())));
+  if (regions_) first.frontier.exchange(0);
 }
 
 bool SetSearch::run(std::uint64_t until) {
-  while (failure() == nullptr && !is_lucky() && !frontier_.is_exhausted()) {
-    if (work() >= until) return false;
-    desk_.share(visitors_.size(), [&](std::size_t thread) { visit_until_pause(thread, until); });
-    tidy();
+  Visitor& first = visitors_.front();
+  if (regions_) {
+    desk_.share(visitors_.size(), [&](std::size_t thread) { run_region_after_region(thread); });
   }
-  if (getenv("V"))
-    for (auto& v : visitors_)
-      fprintf(stderr, "[compiles %lu work %luM] ", v.moves.compilations(),
-              v.diagram.work() / 1000000);
+  while (!first.frontier.empty() && failure() == nullptr && !is_lucky()) {
+    if (first.work() >= until) return false;
+    look_ahead();
+    if (!is_lucky()) first.visit_next();
+  }
   if (!is_lucky()) check_reductions();
   return true;
 }
 
-void SetSearch::visit_until_pause(std::size_t thread, std::uint64_t until) {
+void SetSearch::run_region_after_region(std::size_t thread) {
   std::optional<Allowance::Share> limits;
   if (thread != 0) limits.emplace(shop_.budget.allowance());
   Visitor& visitor = visitors_[thread];
-  do {
-    if (thread == 0 && visits_to_look_ahead_-- == 0) look_ahead();
-    if (thread == 0 && (is_lucky() || (until != UINT64_MAX && work() >= until))) return;
-    while (!visitor.visit_next(journal_ ? &*journal_ : nullptr)) {
-      if (desk_.is_closing() || frontier_.is_exhausted()) return;
-      desk_.idle();
+  while (!desk_.is_closing()) {
+    visitor.frontier.exchange(thread);
+    if (regions_->are_exhausted()) return;
+    if (visitor.frontier.empty()) desk_.idle();
+    const std::uint64_t until = visitor.work() + kWorkBetweenExchanges;
+    while (!visitor.frontier.empty() && visitor.work() < until) {
+      if (thread == 0) look_ahead();
+      visitor.visit_next();
+      if (visitor.failure || (thread == 0 && is_lucky())) return;
     }
-  } while (!desk_.is_closing() && !visitor.failure &&
-           nodes_.bytes() + visitor.images.bytes() * visitors_.size() < next_collection_);
+  }
 }
 
 std::optional<std::string> SetSearch::violated() const {
@@ -70,26 +74,33 @@ std::optional<std::string> SetSearch::violated() const {
 
 std::optional<Finding> SetSearch::walk_back() {
   if (is_lucky()) return survey_.finding();
-  if (!journal_ || failure() == nullptr) return std::nullopt;
-  return run_to_failure(shop_, frontier_.vectors(), visitors_.front(), *journal_);
+  Visitor& first = visitors_.front();
+  return first.journal && first.failure ? std::optional(run_to_failure(shop_, first))
+                                        : std::nullopt;
 }
 
-void SetSearch::scale_up(unsigned threads) {
-  journal_.reset();
-  if (threads > 1) nodes_.expect_threads();
-  while (visitors_.size() < threads) visitors_.emplace_back(shop_, nodes_, frontier_, nullptr);
+bool SetSearch::scale_up(unsigned threads, bool loosens) {
+  visitors_.front().journal.reset();
+  if (loosens && readers_.emplace(shop_.space.automata(), layout_).empty()) readers_.reset();
+  if (threads > 1 && vectors().all().size() >= options_.least_vectors_to_share)
+    regions_.emplace(shop_.order, threads, vectors(), visitors_.front().frontier.changes());
+  if (!readers_ && !regions_) return false;
+  visitors_.clear();
+  while (visitors_.size() < (regions_ ? threads : 1)) {
+    visitors_.emplace_back(shop_, regions_ ? &*regions_ : nullptr, readers_ ? &*readers_ : nullptr,
+                           options_.least_garbage);
+  }
+  next_look_ahead_ = 0;
+  start();
+  return readers_.has_value();
 }
 
-bool SetSearch::loosen() {
-  if (readers_.emplace(shop_.space.automata(), layout_).empty()) return false;
-  for (Visitor& visitor : visitors_) visitor.loosen(*readers_);
-  return true;
-}
-
-std::uint64_t SetSearch::work() const {
-  const Visitor& first = visitors_.front();
-  return first.diagram.work() + first.moves.compilations() * kWorkOfACompilation +
-         visit_count() * kWorkOfAVisit;
+// While the others are at work, the first thread's share stands for theirs.
+StateCount SetSearch::states() {
+  if (desk_.is_shared()) return visitors_.front().frontier.states() * visitors_.size();
+  StateCount sum = 0;
+  for (Visitor& visitor : visitors_) sum += visitor.frontier.states();
+  return sum;
 }
 
 // Fusion hides states, for each process about as many as it hides nodes.
@@ -102,10 +113,7 @@ bool SetSearch::has_small_sets() {
     const std::size_t nodes = shop_.space.automata().nodes(layout_.process(level)).size();
     unfused *= static_cast<double>(nodes) / static_cast<double>(shown.size());
   }
-  if (getenv("V"))
-    fprintf(stderr, "thin? %g %g work %lu ratio %g\n", double(states()), unfused, work(),
-            double(work()) / unfused / layout_.levels());
-  return unfused * layout_.levels() * kWorkOfAStep < static_cast<double>(work());
+  return unfused * layout_.levels() * kWorkOfAStep < static_cast<double>(visitors_.front().work());
 }
 
 bool SetSearch::is_lucky() const { return options_.takes_lucky_finds && survey_.finding(); }
@@ -137,36 +145,17 @@ void SetSearch::choose_order() {
 
 // A step that was fused wrongly costs all the work so far, so it had better show early.
 void SetSearch::look_ahead() {
-  visits_to_look_ahead_ = kVisitsBetweenLooksAhead;
-  survey_.keep_up_with(visit_count());
+  if (visit_count() < next_look_ahead_) return;
+  next_look_ahead_ = visit_count() + kVisitsBetweenLooksAhead;
+  survey_.keep_up_with(visit_count(), [this] { desk_.serve(); });
   if (options_.fusion != nullptr) options_.fusion->review();
-  const auto guard = desk_.lock();
-  const VisitOrder& order = shop_.order;
-  const VisitOrder::Key& key = frontier_.latest_key();
-  const double first = order.rank(layout_.shared_part(survey_.start()));
-  const double last = order.rank(layout_.shared_part(survey_.furthest()));
+  const Ranks& ranks = shop_.order.ranks();
+  const Ranks::Key& key = visitors_.front().frontier.latest_key();
+  const double first = ranks.rank(layout_.shared_part(survey_.start()));
+  const double last = ranks.rank(layout_.shared_part(survey_.furthest()));
   const double part =
       std::clamp((key.back() - first + 1) / std::max(last - first + 1, 1.0), 0.0, 1.0);
-  shop_.budget.estimate(order.share_before(key, part));
-}
-
-void SetSearch::tidy() {
-  std::size_t bytes = nodes_.bytes();
-  for (const Visitor& visitor : visitors_) bytes += visitor.images.bytes() * visitors_.size();
-  if (bytes < next_collection_ || failure() != nullptr) return;
-  const std::size_t unpacked = frontier_.put_away(visitors_.front().diagram);
-  nodes_.collect([&](Nodes::RootVisitor keep) {
-    frontier_.for_each_root(keep);
-    if (!journal_) return;
-    for (Journal::Visit& visit : journal_->visits) {
-      keep(visit.input);
-      keep(visit.closed);
-    }
-  });
-  for (Visitor& visitor : visitors_) visitor.forget();
-  const std::size_t live = nodes_.bytes() + unpacked * sizeof(Vectors::Entry);
-  const std::size_t room = std::min<std::size_t>(live * 2, shop_.budget.most_bytes() / 8);
-  next_collection_ = nodes_.bytes() + std::max(room, options_.least_garbage);
+  shop_.budget.estimate(ranks.share_before(key, part));
 }
 
 }  // namespace walsim::sim

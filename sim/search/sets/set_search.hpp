@@ -14,15 +14,16 @@ class SetSearch : Pinned {
  public:
   struct Options {
     Fusion* fusion = nullptr;
-    bool takes_lucky_finds = false;          // a failing run of the survey ends the search
-    std::size_t least_garbage = 32U << 20U;  // bytes between two collections
+    bool takes_lucky_finds = false;             // a failing run of the survey ends the search
+    std::size_t least_garbage = 32U << 20U;     // bytes between two collections
+    std::size_t least_vectors_to_share = 1000;  // among threads
   };
 
   // It starts where `survey` does.
   SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry& symmetry,
             const Options& options);
 
-  // Goes on until it has ended, and says so, or until work() has reached `until`. Throws
+  // Goes on until it has ended, and says so, or until Visitor::work() has reached `until`. Throws
   // OutOfBudget, and NotAlike or FusedTooMuch if a reduction was wrong.
   bool run(std::uint64_t until = UINT64_MAX);
 
@@ -32,46 +33,38 @@ class SetSearch : Pinned {
   // A run to that failure, of no particular length. Empty if the search has been scaled up.
   std::optional<Finding> walk_back();
 
-  // Gives up the journal, and with it walk_back(), and takes on more threads.
-  void scale_up(unsigned threads);
+  // Gives up the journal, and with it walk_back(). With `loosens`, keeps any readers as independent
+  // sets, and says whether there are some. For that, or for more threads, it starts again.
+  bool scale_up(unsigned threads, bool loosens);
 
-  // After that: keeps the readers as independent sets, and says whether there are any.
-  bool loosen();
-
-  StateCount states() { return frontier_.states(visitors_.front().diagram); }
-
-  // Stands for the time spent on one thread, but for learning. It is the same on every machine.
-  [[nodiscard]] std::uint64_t work() const;
+  StateCount states();
 
   // Whether to take the states one by one would have been much less work so far.
   bool has_small_sets();
 
   // For those who want to know where the time goes.
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] Vectors& vectors() { return frontier_.vectors(); }
-  [[nodiscard]] std::uint64_t visit_count() const { return frontier_.claims(); }
+  [[nodiscard]] Vectors& vectors() { return visitors_.front().frontier.vectors(); }
+  [[nodiscard]] std::uint64_t visit_count() const { return visitors_.front().visits; }
 
  private:
   void choose_order();
-  void visit_until_pause(std::size_t thread, std::uint64_t until);
+  void start();
+  void run_region_after_region(std::size_t thread);
   void look_ahead();
   [[nodiscard]] bool is_lucky() const;
   [[nodiscard]] const FailingState* failure() const;
   void check_reductions();
-  void tidy();
 
   Survey& survey_;
   Options options_;
-  Layout layout_;
   Desk desk_;
+  Layout layout_;
   Workshop shop_;
-  Nodes nodes_;
-  Frontier frontier_;
   std::optional<Readers> readers_;
+  std::optional<Regions> regions_;
   std::deque<Visitor> visitors_;
-  std::optional<Journal> journal_ = Journal();
-  std::uint64_t visits_to_look_ahead_ = 0;
-  std::size_t next_collection_;
+  std::uint64_t next_look_ahead_ = 0;
 };
 
 }  // namespace walsim::sim

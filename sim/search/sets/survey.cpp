@@ -24,8 +24,8 @@ Survey::Survey(StateSpace& space, Budget& budget, State start)
   for (int i = 0; i < kFirstRuns; ++i) run();
 }
 
-void Survey::keep_up_with(std::uint64_t visits) {
-  while (steps_ < std::min(visits * kStepsPerVisit, kMostSurveySteps)) run();
+void Survey::keep_up_with(std::uint64_t visits, FunctionRef<void()> meanwhile) {
+  while (steps_ < std::min(visits * kStepsPerVisit, kMostSurveySteps)) run(meanwhile);
 }
 
 void Survey::finish() {
@@ -34,7 +34,7 @@ void Survey::finish() {
 
 // Processes go at very different speeds, since what happens only when one of them comes late is
 // also what the search reaches last.
-void Survey::run() {
+void Survey::run(FunctionRef<void()> meanwhile) {
   budget_.check();
   const auto cells = space_.automata().system().cells();
   const std::uint32_t spell = 16U << random_.below(8);
@@ -43,6 +43,7 @@ void Survey::run() {
   Successors next;
   for (int rests = 0; rests < kMostRestsInARun && path.size() < kMostStepsInARun;) {
     ++steps_;
+    if (meanwhile) meanwhile();
     if (path.size() % spell == 0) {
       for (std::uint32_t& speed : speeds_) speed = 1U << random_.below(kSpeeds);
     }
@@ -59,7 +60,7 @@ void Survey::run() {
     space_.apply(state, next, step);
     path.push_back(&step);
   }
-  if (order_.rank(state) > order_.rank(furthest_)) furthest_ = state;
+  if (order_.ranks().rank(state) > order_.ranks().rank(furthest_)) furthest_ = state;
 }
 
 void Survey::judge(const State& state, const Successors& next, Path path) {

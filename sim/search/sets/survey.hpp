@@ -13,8 +13,8 @@ class Survey : Pinned {
  public:
   Survey(StateSpace& space, Budget& budget, State start);
 
-  // Makes runs in proportion to `visits` of the search.
-  void keep_up_with(std::uint64_t visits);
+  // Makes runs in proportion to `visits` of the search, and calls `meanwhile` between their steps.
+  void keep_up_with(std::uint64_t visits, FunctionRef<void()> meanwhile);
 
   // Makes all that any number of visits would, or until one fails.
   void finish();
@@ -27,7 +27,7 @@ class Survey : Pinned {
   [[nodiscard]] const std::optional<Finding>& finding() const { return finding_; }
 
  private:
-  void run();
+  void run(FunctionRef<void()> meanwhile = {});
   void judge(const State& state, const Successors& next, Path path);
   const Edge& pick(const Path& steps);
 

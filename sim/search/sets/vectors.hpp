@@ -22,7 +22,6 @@ class Vectors : Pinned {
     Set waiting = kEmpty;
     std::uint32_t box = kNoBox;  // where the archive has `expanded`
     std::uint32_t last_used = 0;
-    bool is_claimed = false;  // a thread is visiting it
   };
 
   explicit Vectors(std::size_t width);

@@ -11,7 +11,8 @@ constexpr std::uint32_t kMostRankedValues = 4096;
 
 }  // namespace
 
-VisitOrder::VisitOrder(std::size_t cells) : earlier_(cells), values_(cells) {}
+VisitOrder::VisitOrder(std::size_t cells)
+    : earlier_(cells), ranks_{std::vector<std::vector<Ranks::Value>>(cells)} {}
 
 VisitOrder::~VisitOrder() = default;
 
@@ -19,9 +20,10 @@ void VisitOrder::note_change(std::uint32_t cell, Code from, Code to) {
   const std::size_t needed = std::size_t{std::max(from, to)} + 1;
   if (needed > kMostRankedValues) return;
   std::vector<boost::dynamic_bitset<>>& earlier = earlier_[cell];
-  std::vector<Value>& values = values_[cell];
+  std::vector<Ranks::Value>& values = ranks_.values[cell];
   if (needed <= earlier.size() && earlier[to][from]) return;
   const std::scoped_lock lock(teaching_);
+  ++revision_;
   if (needed > earlier.size()) {
     earlier.resize(needed);
     for (Code value = 0; value < needed; ++value) {
@@ -40,56 +42,69 @@ void VisitOrder::note_change(std::uint32_t cell, Code from, Code to) {
   }
 }
 
-std::size_t VisitOrder::stages(std::uint32_t cell) const {
+void VisitOrder::lead_with(std::span<const std::uint32_t> weight) {
+  ++revision_;
+  std::vector<std::uint32_t>& leading = ranks_.leading;
+  leading.clear();
+  for (std::uint32_t cell = 0; cell < earlier_.size(); ++cell) {
+    if (weight[cell] != 0 && ranks_.stages(cell) > 1) leading.push_back(cell);
+  }
+  std::ranges::stable_sort(leading, std::greater(), [&](std::uint32_t cell) {
+    return std::pair(weight[cell], ranks_.stages(cell));
+  });
+  leading.resize(std::min(leading.size(), Ranks::kLeadingCells));
+}
+
+void VisitOrder::update(Ranks& copy) const {
+  if (copy.revision == revision_) return;
+  const std::scoped_lock lock(teaching_);
+  copy = ranks_;
+  copy.revision = revision_;
+}
+
+bool VisitOrder::leads_to(std::uint32_t cell, Code from, Code to) const {
+  const std::scoped_lock lock(teaching_);
+  return from == to || (std::max(from, to) < earlier_[cell].size() && earlier_[cell][to][from]);
+}
+
+std::size_t Ranks::stages(std::uint32_t cell) const {
   std::size_t count = 0;
-  for (Code value = 0; value < values_[cell].size(); ++value) {
-    if (values_[cell][value].stage == value) ++count;
+  for (Code value = 0; value < values[cell].size(); ++value) {
+    if (values[cell][value].stage == value) ++count;
   }
   return count;
 }
 
-void VisitOrder::lead_with(std::span<const std::uint32_t> weight) {
-  leading_.clear();
-  for (std::uint32_t cell = 0; cell < values_.size(); ++cell) {
-    if (weight[cell] != 0 && stages(cell) > 1) leading_.push_back(cell);
-  }
-  std::ranges::stable_sort(leading_, std::greater(), [&](std::uint32_t cell) {
-    return std::pair(weight[cell], stages(cell));
-  });
-  leading_.resize(std::min(leading_.size(), kLeadingCells));
-}
-
-std::uint32_t VisitOrder::rank(StateView shared) const {
+std::uint32_t Ranks::rank(StateView shared) const {
   std::uint32_t sum = 0;
-  for (std::uint32_t cell = 0; cell < values_.size(); ++cell) {
-    if (shared[cell] < values_[cell].size()) sum += values_[cell][shared[cell]].rank;
+  for (std::uint32_t cell = 0; cell < values.size(); ++cell) {
+    if (shared[cell] < values[cell].size()) sum += values[cell][shared[cell]].rank;
   }
   return sum;
 }
 
-std::uint32_t VisitOrder::place(std::uint32_t cell, Code value) const {
-  if (value >= values_[cell].size()) return kMostRankedValues * kMostRankedValues;
-  return values_[cell][value].rank * kMostRankedValues + values_[cell][value].stage;
+std::uint32_t Ranks::place(std::uint32_t cell, Code value) const {
+  if (value >= values[cell].size()) return kMostRankedValues * kMostRankedValues;
+  return values[cell][value].rank * kMostRankedValues + values[cell][value].stage;
 }
 
-VisitOrder::Key VisitOrder::key(StateView shared) const {
-  const std::scoped_lock lock(teaching_);
+Ranks::Key Ranks::key(StateView shared) const {
   Key key{};
-  for (std::size_t i = 0; i < leading_.size(); ++i) {
-    key.at(i) = place(leading_[i], shared[leading_[i]]);
+  for (std::size_t i = 0; i < leading.size(); ++i) {
+    key.at(i) = place(leading[i], shared[leading[i]]);
   }
   key.back() = rank(shared);
   return key;
 }
 
 // Processes drift apart as a run goes on, so a later stage is taken to hold more work.
-double VisitOrder::share_before(const Key& key, double part) const {
-  if (leading_.empty()) return part;
-  const std::uint32_t cell = leading_[0];
+double Ranks::share_before(const Key& key, double part) const {
+  if (leading.empty()) return part;
+  const std::uint32_t cell = leading[0];
   double before = 0;
   double all = 0;
-  for (Code value = 0; value < values_[cell].size(); ++value) {
-    const double depth = values_[cell][value].rank + 1.0;
+  for (Code value = 0; value < values[cell].size(); ++value) {
+    const double depth = values[cell][value].rank + 1.0;
     all += depth * depth;
     if (place(cell, value) < key[0]) before += depth * depth;
     if (place(cell, value) == key[0]) before += depth * depth * part;

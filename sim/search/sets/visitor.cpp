@@ -9,28 +9,39 @@ namespace {
 // failures, count the states and free the garbage.
 constexpr std::uint64_t kFirstPatience = 4'000'000;
 
+// In the units of Diagram::work(), which take about 10 ns.
+constexpr std::uint64_t kWorkOfAVisit = 400;
+constexpr std::uint64_t kWorkOfACompilation = 150;
+
 }  // namespace
 
-Visitor::Visitor(const Workshop& shop, Nodes& nodes, Frontier& frontier, Budget* budget)
-    : diagram(nodes, shop.desk, budget),
+Visitor::Visitor(const Workshop& shop, Regions* regions, const Readers* readers,
+                 std::size_t least_garbage)
+    : diagram(shop.budget, shop.desk),
       moves(shop),
       images(shop, diagram, moves),
+      frontier(shop, diagram, regions),
       shop_(shop),
-      frontier_(frontier),
       exchange_(shop, diagram),
-      patience_(kFirstPatience) {}
-
-void Visitor::forget() {
-  diagram.forget();
-  images.forget();
+      patience_(kFirstPatience),
+      least_garbage_(least_garbage),
+      next_collection_(least_garbage) {
+  if (readers != nullptr) loosening_.emplace(*readers, diagram, moves);
 }
 
-bool Visitor::visit_next(Journal* journal) {
-  if (!frontier_.claim(diagram, claim_)) return false;
-  const Set input = loosening_ ? diagram.unite(claim_.waiting, claim_.expanded) : claim_.waiting;
-  while (!expand(input, journal)) continue;
-  frontier_.release(claim_);
-  return true;
+std::uint64_t Visitor::work() const {
+  return diagram.work() + moves.compilations() * kWorkOfACompilation + visits * kWorkOfAVisit;
+}
+
+void Visitor::visit_next() {
+  const std::optional<VectorId> id = frontier.next(shared_);
+  if (!id) return;
+  ++visits;
+  Vectors::Entry& entry = frontier.use(*id);
+  Set input = std::exchange(entry.waiting, kEmpty);
+  if (loosening_) input = diagram.unite(input, entry.expanded);
+  while (!expand(*id, input)) continue;
+  if (!failure && diagram.nodes().bytes() + images.bytes() >= next_collection_) tidy();
 }
 
 // Closed under loosening too, or the count would depend on the order of visits.
@@ -46,52 +57,54 @@ Set Visitor::close(Set set) {
 }
 
 // False if it has learned something that calls for another try.
-bool Visitor::expand(Set input, Journal* journal) {
-  images.focus(claim_.shared);
+bool Visitor::expand(VectorId id, Set input) {
+  Set& expanded = frontier.use(id).expanded;
+  images.focus(shared_);
   const Set closed = close(input);
-  const Set fresh = diagram.subtract(closed, claim_.expanded);
+  const Set fresh = diagram.subtract(closed, expanded);
   const Set at_rest = images.at_rest(fresh);
   const std::span<const Image> successors = images.successors(fresh);
   if (images.is_outdated()) return false;
 
-  if (journal != nullptr) journal->visits.push_back({claim_.vector, input, closed});
+  if (journal) journal->visits.push_back({id, input, closed});
   if (images.was_cut_short()) {
     patience_ *= 2;
-    deliver({}, closed, journal);
+    deliver(id, {}, closed);
   } else {
-    claim_.expanded = loosening_ ? closed : diagram.unite(claim_.expanded, closed);
+    expanded = loosening_ ? closed : diagram.unite(expanded, closed);
   }
   find_failure(at_rest);
   for (const Image image : successors) {
     if (image.effect == kViolation) {
       find_failure(image.set);
     } else {
-      deliver_in_order(moves.effect(image.effect).shared, image.set, journal);
+      deliver_in_order(id, moves.effect(image.effect).shared, image.set);
     }
   }
   return true;
 }
 
-void Visitor::deliver_in_order(std::span<const Write> writes, Set set, Journal* journal) {
+void Visitor::deliver_in_order(VectorId from, std::span<const Write> writes, Set set) {
   Symmetry& symmetry = shop_.symmetry;
   const auto is_queue = [&](Write write) { return symmetry.is_queue(write.cell); };
-  if (std::ranges::none_of(writes, is_queue)) return deliver(writes, set, journal);
+  if (std::ranges::none_of(writes, is_queue)) return deliver(from, writes, set);
   const Symmetry::Plan* plan = nullptr;
   shop_.desk.ask([&] {
-    plan = symmetry.plan(claim_.shared, writes);
+    plan = symmetry.plan(shared_, writes);
     // No step makes this change of a queue, so the order of visits has not heard of it.
     for (const Write write : plan->queues) {
-      shop_.order.note_change(write.cell, claim_.shared[write.cell], write.value);
+      shop_.order.note_change(write.cell, shared_[write.cell], write.value);
     }
   });
   std::vector<Write> ordered = plan->queues;
   std::ranges::remove_copy_if(writes, std::back_inserter(ordered), is_queue);
-  deliver(ordered, exchange_.arrange(set, *plan), journal);
+  deliver(from, ordered, exchange_.arrange(set, *plan));
 }
 
-void Visitor::deliver(std::span<const Write> writes, Set set, Journal* journal) {
-  const std::optional<VectorId> target = frontier_.deliver(diagram, claim_, writes, set);
-  if (!target || journal == nullptr) return;
+void Visitor::deliver(VectorId from, std::span<const Write> writes, Set set) {
+  const std::optional<VectorId> target =
+      frontier.deliver(shared_, frontier.vectors()[from].print, writes, set);
+  if (!target || !journal) return;
   journal->deliveries.push_back({static_cast<std::uint32_t>(journal->visits.size() - 1), *target});
 }
 
@@ -105,7 +118,7 @@ void Visitor::find_failure(Set candidates) {
       State state;
       {
         const auto guard = shop_.desk.lock();
-        state = shop_.layout.join(claim_.shared, tuple);
+        state = shop_.layout.join(shared_, tuple);
       }
       shop_.space.expand(state, next);
       if (std::optional<Fault> fault = shop_.space.failure(state, next)) {
@@ -114,6 +127,26 @@ void Visitor::find_failure(Set candidates) {
       return failure.has_value();
     });
   });
+}
+
+void Visitor::tidy() {
+  const std::span<const VectorId> unpacked = frontier.put_away();
+  diagram.collect([&](Nodes::RootVisitor keep) {
+    for (const VectorId id : unpacked) {
+      shop_.desk.serve();
+      keep(frontier.vectors()[id].expanded);
+      keep(frontier.vectors()[id].waiting);
+    }
+    if (!journal) return;
+    for (Journal::Visit& visit : journal->visits) {
+      keep(visit.input);
+      keep(visit.closed);
+    }
+  });
+  images.forget();
+  const std::size_t live = diagram.nodes().bytes() + unpacked.size() * sizeof(Vectors::Entry);
+  const std::size_t room = std::min<std::size_t>(live * 2, shop_.budget.most_bytes() / 8);
+  next_collection_ = diagram.nodes().bytes() + std::max(room, least_garbage_);
 }
 
 }  // namespace walsim::sim

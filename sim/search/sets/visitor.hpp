@@ -1,4 +1,4 @@
-// One thread of a search by sets. It expands the states of one vector at a time.
+// One thread of a search by sets, with a diagram of its own. It expands one vector at a time.
 #pragma once
 
 #include <optional>
@@ -18,35 +18,39 @@ struct FailingState {
 
 class alignas(64) Visitor : Pinned {
  public:
-  // Only the first has the `budget`.
-  Visitor(const Workshop& shop, Nodes& nodes, Frontier& frontier, Budget* budget);
+  // Both `regions` and `readers` may be null. It collects no less garbage than `least_garbage`.
+  Visitor(const Workshop& shop, Regions* regions, const Readers* readers,
+          std::size_t least_garbage);
 
-  // False if no vector was waiting. `journal` may be null.
-  bool visit_next(Journal* journal);
+  // Does nothing if no vector is waiting.
+  void visit_next();
 
-  void loosen(const Readers& readers) { loosening_.emplace(readers, diagram, moves); }
-
-  // Call it when the nodes have been collected.
-  void forget();
+  // Stands for the time spent, but for learning. It is the same on every machine.
+  [[nodiscard]] std::uint64_t work() const;
 
   Diagram diagram;
   Moves moves;
   Images images;
+  Frontier frontier;
+  std::optional<Journal> journal;
   std::optional<FailingState> failure;
+  std::uint64_t visits = 0;
 
  private:
   Set close(Set set);
-  bool expand(Set input, Journal* journal);
-  void deliver_in_order(std::span<const Write> writes, Set set, Journal* journal);
-  void deliver(std::span<const Write> writes, Set set, Journal* journal);
+  bool expand(VectorId id, Set input);
+  void deliver_in_order(VectorId from, std::span<const Write> writes, Set set);
+  void deliver(VectorId from, std::span<const Write> writes, Set set);
   void find_failure(Set candidates);
+  void tidy();
 
   const Workshop& shop_;
-  Frontier& frontier_;
   Exchange exchange_;
   std::optional<Loosening> loosening_;
-  Frontier::Claim claim_;
+  State shared_;            // of the vector in hand
   std::uint64_t patience_;  // the work after which a visit makes do with what it has
+  std::size_t least_garbage_;
+  std::size_t next_collection_;
 };
 
 }  // namespace walsim::sim

@@ -36,14 +36,14 @@ Path connect_all(StateSpace& space, Budget& budget, const std::vector<State>& wa
 
 class WalkBack {
  public:
-  WalkBack(const Workshop& shop, const Vectors& vectors, Visitor& visitor, const Journal& journal)
+  WalkBack(const Workshop& shop, Visitor& visitor)
       : shop_(shop),
         layout_(shop.layout),
-        vectors_(vectors),
+        vectors_(visitor.frontier.vectors()),
         visitor_(visitor),
         diagram_(visitor.diagram),
         images_(visitor.images),
-        journal_(journal) {}
+        journal_(visitor.journal.value()) {}
 
   // From the start to `failing`. Symmetry may have renamed the processes in that.
   std::vector<State> waypoints_to(const State& failing) {
@@ -178,10 +178,9 @@ class WalkBack {
 
 }  // namespace
 
-Finding run_to_failure(const Workshop& shop, const Vectors& vectors, Visitor& visitor,
-                       const Journal& journal) {
+Finding run_to_failure(const Workshop& shop, Visitor& visitor) {
   const std::vector<State> waypoints =
-      WalkBack(shop, vectors, visitor, journal).waypoints_to(visitor.failure->state);
+      WalkBack(shop, visitor).waypoints_to(visitor.failure.value().state);
   Path path = connect_all(shop.space, shop.budget, waypoints);
   Successors next;
   shop.space.expand(waypoints.back(), next);

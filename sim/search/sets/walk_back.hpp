@@ -6,8 +6,7 @@
 
 namespace walsim::sim {
 
-// `visitor` has met its failure in the journal's last visit.
-Finding run_to_failure(const Workshop& shop, const Vectors& vectors, Visitor& visitor,
-                       const Journal& journal);
+// `visitor` has met its failure in the last visit of its journal.
+Finding run_to_failure(const Workshop& shop, Visitor& visitor);
 
 }  // namespace walsim::sim
