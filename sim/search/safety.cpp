@@ -220,8 +220,9 @@ class Search {
 
   bool try_by_sets(Survey& survey, Symmetry& symmetry, Fusion* fusion) {
     const bool is_automatic = options_.strategy == Strategy::automatic;
-    SetSearch sets(space_, budget_, survey, symmetry,
-                   {.fusion = fusion, .takes_lucky_finds = is_automatic});
+    SetSearch sets(
+        space_, budget_, survey, symmetry,
+        {.fusion = fusion, .takes_lucky_finds = is_automatic, .large_work = options_.large_work});
     bool gives_way = false;
     const auto search = [&] {
       // The images of a false symmetry would mislead the breadth-first search.

@@ -4,7 +4,7 @@ set_tests_properties(property_tests PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 # All that runs on several threads, with only the small models: a build for the thread sanitizer is
 # quick.
 add_executable(thread_tests EXCLUDE_FROM_ALL
-  ../sim/campaign_test.cpp ../sim/search_test.cpp
+  ../sim/campaign_test.cpp ../sim/search_test.cpp ../sim/shared_search_test.cpp
   ../../model/systems/examples/ring.cpp ../../model/systems/examples/two_phase_commit.cpp ../../properties/bench.cpp)
 target_link_libraries(thread_tests PRIVATE walsim_sim GTest::gtest_main)
 target_compile_options(thread_tests PRIVATE -O0)

@@ -3,10 +3,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/input/bug.hpp"
 #include "cli/input/built_in.hpp"
 #include "cli/run/checker.hpp"
+#include "sim/base/errors.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::cli {
@@ -19,11 +21,35 @@ Report by_sets(const Scenario& scenario, bool reduce) {
                scenario.name);
 }
 
-void expect_either_way(const Scenario& scenario, Verdict expected) {
-  for (const bool reduce : {false, true}) {
-    EXPECT_EQ(verdict_name(by_sets(scenario, reduce).verdict), verdict_name(expected))
-        << (reduce ? "with" : "without") << " reductions";
+// With each simplification that it allows.
+Scenario simplified(Scenario scenario) {
+  for (const char* name : {"walsenders_poll", "coarse_writers"}) {
+    if (!scenario.experiment.settings.has(name)) continue;
+    const sim::Experiment simpler = scenario.experiment.with({{name, "on"}});
+    if (sim::try_building(simpler)) scenario.experiment = simpler;
   }
+  return scenario;
+}
+
+// Threads, independent readers and stopwatches, almost from the start.
+Report as_if_large(const Scenario& scenario) {
+  return check(scenario,
+               {.strategy = sim::Strategy::sets,
+                .threads = 2,
+                .most_states_for_shortest = 0,
+                .most_states_for_graph = 0,
+                .large_work = 100'000},
+               scenario.name);
+}
+
+void expect_either_way(const Scenario& scenario, Verdict expected) {
+  const Report full = by_sets(scenario, false);
+  const Report large = as_if_large(simplified(scenario));
+  EXPECT_EQ(verdict_name(full.verdict), verdict_name(expected)) << "without reductions";
+  EXPECT_EQ(verdict_name(by_sets(scenario, true).verdict), verdict_name(expected)) << "with them";
+  EXPECT_EQ(verdict_name(large.verdict), verdict_name(expected)) << "with those of a large search";
+  EXPECT_TRUE(std::ranges::equal(large.worst_cases, full.worst_cases, {}, &sim::WorstCase::steps,
+                                 &sim::WorstCase::steps));
 }
 
 class KnownBug : public testing::TestWithParam<std::string> {};
@@ -64,7 +90,8 @@ std::pair<sim::StateCount, std::size_t> explore(const Scenario& scenario, bool u
   sim::Symmetry symmetry(space, budget, use_symmetry);
   sim::Survey survey(space, budget, space.initial());
   sim::SetSearch sets(space, budget, survey, symmetry, {});
-  EXPECT_FALSE(sets.run());
+  sets.run();
+  EXPECT_FALSE(sets.violated());
   return {sets.states(), sets.vectors().all().size()};
 }
 
@@ -77,10 +104,58 @@ TEST(AlikeWalsenders, SymmetryLosesNoState) {
   EXPECT_LT(fewer_vectors * 3, vectors);
 }
 
+// The values that readers can find together in the ring, the files and the positions.
+std::set<sim::Hash> sights(const Scenario& scenario) {
+  const sim::SearchOptions options;
+  sim::Budget budget(options);
+  sim::Automata automata(scenario.experiment.builder());
+  sim::StateSpace space(automata, budget);
+  sim::Symmetry symmetry(space, budget, false);
+  sim::Survey survey(space, budget, space.initial());
+  sim::SetSearch sets(space, budget, survey, symmetry, {});
+  sets.run();
+  std::vector<std::uint32_t> cells;
+  for (const sim::CellBase* cell : automata.system().cells()) {
+    for (const char* start : {"pages", "xlblocks", "pg_wal", "log", "lastRemoved"}) {
+      if (cell->name().starts_with(start)) cells.push_back(static_cast<std::uint32_t>(cell->id()));
+    }
+  }
+  std::set<sim::Hash> all;
+  sim::State shared;
+  for (sim::VectorId id = 0; id < sets.vectors().all().size(); ++id) {
+    sets.vectors().load(id, shared);
+    sim::Hash sight = 0;
+    for (const std::uint32_t cell : cells)
+      sight = sim::mix(sight, automata.hash_of(cell, shared[cell]));
+    all.insert(sight);
+  }
+  return all;
+}
+
+TEST(Simplifications, ShowReadersTheSameWal) {
+  const std::vector<std::vector<Assignment>> sizes{
+      {{"inserters", "2", ""}, {"workload", "commit:8168 async:8168 commit:8168", ""}},
+      {{"checkpoints", "1", ""},
+       {"wal_writer", "off", ""},
+       {"workload", "commit:8168 commit:16336", ""}}};
+  for (const std::vector<Assignment>& size : sizes) {
+    Scenario whole = scenario("stale-fd", size);
+    whole.apply({{"read_path", "v7", ""}});
+    const Scenario simpler = simplified(whole);
+    ASSERT_EQ(simpler.experiment.settings.text("coarse_writers"), "on");
+    ASSERT_EQ(simpler.experiment.settings.text("walsenders_poll"), "on");
+    const std::set<sim::Hash> expected = sights(whole);
+    EXPECT_GT(expected.size(), 500U);
+    EXPECT_TRUE(sights(simpler) == expected);
+  }
+}
+
 // Billions of states. The failure needs one walsender, so shrinking must leave the other out.
 TEST(BeyondBreadthFirst, ATraceIsFoundAndShrunk) {
-  const Report report =
-      by_sets(scenario("stale-fd", {{"read_path", "v4", ""}, {"walsenders", "2", ""}}), true);
+  const Report report = by_sets(
+      scenario("stale-fd",
+               {{"read_path", "v4", ""}, {"walsenders", "2", ""}, {"walsenders_poll", "off", ""}}),
+      true);
   ASSERT_EQ(report.verdict, Verdict::violated);
   EXPECT_EQ(report.failure()->violation.property, "no-stale-fd");
   EXPECT_EQ(report.shortest, false);

@@ -21,7 +21,8 @@ Set states_of(Diagram& diagram, VectorId id) {
 TEST(Archive, GivesBackWhatItPutAway) {
   const SearchOptions options;
   Budget budget(options);
-  Diagram diagram(budget);
+  Desk desk;
+  Diagram diagram(budget, desk);
   Vectors vectors(1);
   Archive archive(diagram, vectors);
   for (VectorId id = 0; id < kVectors; ++id) {
@@ -39,7 +40,8 @@ TEST(Archive, GivesBackWhatItPutAway) {
   vectors[3].waiting = vectors[3].expanded;
   archive.put_away(is_behind, twice);
   EXPECT_TRUE(std::ranges::equal(archive.unpacked(), std::vector<VectorId>{1, 2, 3}));
-  diagram.collect([&](Diagram::RootVisitor keep) {
+  vectors[3].waiting = kEmpty;
+  diagram.collect([&](Nodes::RootVisitor keep) {
     for (const VectorId id : archive.unpacked()) keep(vectors[id].expanded);
   });
   EXPECT_EQ(archive.states(twice), states);

@@ -7,6 +7,7 @@
 
 #include "sim/base/random.hpp"
 #include "sim/process/lock.hpp"
+#include "sim/process/obligation.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::sim::generated {
@@ -30,6 +31,8 @@ enum class Op : std::uint8_t {
   restart,
   acquire,
   release,
+  owe,  // opens the ticket of the first process
+  pay,
   dawdle,
 
   // These use a variable that the process leaves out of its key.
@@ -51,6 +54,8 @@ struct Program {
   std::vector<std::optional<ProcessId>> owners;
   bool forbids_deadlock = false;
   bool hides_on_heap = false;
+  std::optional<Deadline> deadline{};  // for that ticket
+  bool must_rest = false;
 };
 
 inline std::vector<Instruction> generate_process(Random& random, std::size_t processes) {
@@ -117,11 +122,67 @@ inline Program generate_guarded(std::uint64_t seed) {
   return program;
 }
 
+// Four processes in a ring, each of which shares a cell with either neighbour.
+inline Program generate_ring(std::uint64_t seed) {
+  constexpr std::array kOps{
+      Op::load, Op::store, Op::add, Op::add, Op::jump_if, Op::await, Op::await_or_time_out};
+  Random random(seed);
+  Program program{.processes = {}, .owners = std::vector<std::optional<ProcessId>>(kCells)};
+  for (std::size_t me = 0; me < kCells; ++me) {
+    std::vector<Instruction>& code = program.processes.emplace_back(2 + random.below(2));
+    for (std::size_t i = 0; i < code.size(); ++i) {
+      code[i] = {kOps.at(random.below(kOps.size())), (me + i % 2) % kCells,
+                 static_cast<int>(random.below(kValues)), random.below(code.size())};
+    }
+    if (random.below(4) == 0) code.push_back({Op::copy, me, 0, 0});
+    if (random.below(4) == 0)
+      code.push_back({Op::expect_not, me, static_cast<int>(random.below(kValues)), 0});
+  }
+  program.forbids_deadlock = random.below(8) == 0;
+  return program;
+}
+
+// Two writers, and a reader that looks for one pair of values in their two cells.
+inline Program generate_watched(std::uint64_t seed) {
+  constexpr std::array kOps{Op::load, Op::store, Op::store, Op::add};
+  Random random(seed);
+  const auto value = [&] { return static_cast<int>(random.below(kValues)); };
+  Program program{.processes = {}, .owners = std::vector<std::optional<ProcessId>>(kCells)};
+  for (int writer = 0; writer < 2; ++writer) {
+    for (Instruction& each : program.processes.emplace_back(4)) {
+      each = {kOps.at(random.below(kOps.size())), random.below(2), value(), 0};
+    }
+  }
+  program.processes.push_back({{Op::await, random.below(2), value(), 0},
+                               {Op::load, 0, 0, 0},
+                               {Op::await, 1, value(), 0},
+                               {Op::expect_not, random.below(2), value(), 0}});
+  return program;
+}
+
+// One of the first two processes opens a ticket, and the first closes it.
+inline Program generate_indebted(std::uint64_t seed) {
+  Program program = generate(seed);
+  Random random(~seed);
+  program.forbids_deadlock = false;
+  for (std::vector<Instruction>& code : program.processes) {
+    for (Instruction& each : code) {
+      if (each.op == Op::expect_not || each.op == Op::await_watched) each.op = Op::load;
+    }
+  }
+  std::vector<Instruction>& opener = program.processes[random.below(4) / 3];
+  opener.insert(opener.begin() + random.below(2), {Op::owe, 0, 0, 0});
+  program.processes[0].push_back({Op::pay, 0, 0, 0});
+  program.must_rest = random.below(3) == 0;
+  program.deadline = random.below(2) == 0 ? Deadline::bounded : Deadline::eventually;
+  return program;
+}
+
 // The program as processes of the engine.
 class Machine {
  public:
   Machine(System& system, const Program& program)
-      : cells_(system, "cell", kCells), lock_(system, "lock") {
+      : cells_(system, "cell", kCells), lock_(system, "lock"), debt_(system, "debt") {
     for (const std::vector<Instruction>& code : program.processes) {
       system.spawn("p" + std::to_string(system.processes().size()),
                    [this, code, on_heap = program.hides_on_heap] {
@@ -134,6 +195,14 @@ class Machine {
       if (const auto owner = program.owners[cell]) cells_[cell].belongs_to(*owner);
     }
     if (program.forbids_deadlock) system.forbid_deadlock("deadlock");
+    if (program.must_rest) Liveness::of(system).rest_property = "restless";
+    if (!program.deadline) return;
+    Liveness::of(system).obligations.push_back({"debt",
+                                                *program.deadline,
+                                                ProcessId{0},
+                                                &debt_,
+                                                [](Ticket) { return "pay"; },
+                                                {{ProcessId{1}, &debt_}}});
   }
 
  private:
@@ -193,6 +262,10 @@ class Machine {
       case Op::release:
         lock_.release();
         break;
+      case Op::owe:
+      case Op::pay:
+        debt_.store(now.op == Op::owe ? Tickets::one() : Tickets{});
+        break;
       default:
         break;
     }
@@ -211,6 +284,7 @@ class Machine {
 
   CellArray<int> cells_;
   Lock lock_;
+  Cell<Tickets> debt_;
 };
 
 inline Builder builder(const Program& program) {

@@ -124,11 +124,13 @@ Builder service(Waits waits, Deadline deadline, std::uint64_t limit = 0) {
   };
 }
 
-// No choice of search or of reductions may change a verdict or a bound.
+// No choice of search or of reductions may change a verdict or a bound. The automatic one tries
+// stopwatches before the graph.
 class LivenessSearch : public testing::TestWithParam<std::tuple<Strategy, bool>> {
  protected:
   static SearchResult run(const Builder& build, SearchOptions options = {}) {
     std::tie(options.strategy, options.reduce) = GetParam();
+    if (options.strategy == Strategy::automatic) options.most_states_for_graph = 0;
     return search(build, options);
   }
 
@@ -146,7 +148,8 @@ class LivenessSearch : public testing::TestWithParam<std::tuple<Strategy, bool>>
 INSTANTIATE_TEST_SUITE_P(Ways, LivenessSearch,
                          testing::Values(std::tuple(Strategy::sets, true),
                                          std::tuple(Strategy::sets, false),
-                                         std::tuple(Strategy::bfs, true)));
+                                         std::tuple(Strategy::bfs, true),
+                                         std::tuple(Strategy::automatic, true)));
 
 TEST_P(LivenessSearch, PetersonsLockIsStarvationFree) {
   EXPECT_EQ(run(peterson(true)).outcome, Outcome::holds);

@@ -168,7 +168,8 @@ std::pair<StateCount, std::size_t> explore(const Builder& build, bool use_symmet
   Symmetry symmetry(space, budget, use_symmetry);
   Survey survey(space, budget, space.initial());
   SetSearch sets(space, budget, survey, symmetry, {.least_garbage = 0});
-  EXPECT_FALSE(sets.run());
+  sets.run();
+  EXPECT_FALSE(sets.violated());
   return {sets.states(), sets.vectors().all().size()};
 }
 

@@ -13,6 +13,7 @@ namespace walsim::sim {
 namespace {
 
 constexpr std::size_t kMostWaiting = 64;
+constexpr std::size_t kReplaysBeforeSnapshots = 200;
 constexpr std::size_t kMostNodes = 4'000'000;
 
 // A history is examined for an endless loop when it outgrows this, and whenever it has doubled.
@@ -40,13 +41,15 @@ Automata::Automata(const Builder& build) : plain_memory_(system_, build) {
   nodes_.resize(system_.processes().size());
   by_key_.resize(nodes_.size());
   depths_.resize(nodes_.size());
+  replays_.resize(nodes_.size());
+  snapshots_.resize(nodes_.size());
   goals_reached_.resize(system_.goals().size());
   for (const ProcessId id : system_.processes()) {
     check_limits();
     auto run = plain_memory_.watch([&] { return std::make_unique<SoloRun>(system_, id); });
     for (const GoalId goal : run->latest().goals) goals_reached_[index(goal)] = true;
     if (!first_failure_) first_failure_ = run->latest().violation;
-    find_or_add_node(id, *run, nullptr);
+    find_or_add_node(id, run->latest(), nullptr);
     refuse_plain_change(id, kRoot);
     leave_waiting({id, kRoot, std::move(run)});
   }
@@ -88,14 +91,19 @@ const Edge& Automata::edge_for(ProcessId id, NodeId node, Question question, Cel
 void Automata::learn_edge(ProcessId id, NodeId from, Question question, CellValues values,
                           std::span<const Code> choices) {
   check_limits();
+  if (Snapshots* snapshots = snapshots_of(id)) {
+    std::optional<Behaviour> seen = snapshots->answer_at(from, question, values, choices);
+    refuse_plain_change(id, from);
+    if (seen) {
+      const Edge& edge = add_edge({std::move(*seen), id, from, from, question});
+      if (node(id, edge.to).origin == &edge) snapshots->keep_for(edge.to);
+      return;
+    }
+  }
   auto run = resume_at(id, from);
   Behaviour seen = plain_memory_.watch([&] { return run->answer(question, values, choices); });
   refuse_plain_change(id, from);
-  Edge& edge = edges_.emplace_back(Edge{std::move(seen), id, from, from, question});
-  for (const GoalId goal : edge.goals) goals_reached_[index(goal)] = true;
-  if (edge.moves()) edge.to = find_or_add_node(id, *run, &edge);
-  add_to_tree(edge);
-  nodes_[index(id)][from].edges.push_back(&edge);
+  const Edge& edge = add_edge({std::move(seen), id, from, from, question});
   // Far from the start, a run with the same key stands in for the node's own history, or a long
   // process would be run again for each of its merges.
   const Node& reached = node(id, edge.to);
@@ -104,9 +112,26 @@ void Automata::learn_edge(ProcessId id, NodeId from, Question question, CellValu
   }
 }
 
-NodeId Automata::find_or_add_node(ProcessId id, const SoloRun& run, const Edge* origin) {
+Snapshots* Automata::snapshots_of(ProcessId id) {
+  std::unique_ptr<Snapshots>& snapshots = snapshots_[index(id)];
+  if (!snapshots && replays_[index(id)] >= kReplaysBeforeSnapshots &&
+      Snapshots::are_possible(plain_memory_)) {
+    snapshots = std::make_unique<Snapshots>(system_, id, plain_memory_, nodes_[index(id)]);
+  }
+  return snapshots.get();
+}
+
+const Edge& Automata::add_edge(Edge learned) {
+  Edge& edge = edges_.emplace_back(std::move(learned));
+  for (const GoalId goal : edge.goals) goals_reached_[index(goal)] = true;
+  if (edge.moves()) edge.to = find_or_add_node(edge.process, edge, &edge);
+  add_to_tree(edge);
+  nodes_[index(edge.process)][edge.from].edges.push_back(&edge);
+  return edge;
+}
+
+NodeId Automata::find_or_add_node(ProcessId id, const Behaviour& seen, const Edge* origin) {
   std::vector<Node>& nodes = nodes_[index(id)];
-  const Behaviour& seen = run.latest();
   const auto known = by_key_[index(id)].find(seen.next_key);
   if (known != by_key_[index(id)].end()) return known->second;
   const std::uint32_t depth = origin == nullptr ? 0 : nodes[origin->from].depth + 1;
@@ -117,7 +142,7 @@ NodeId Automata::find_or_add_node(ProcessId id, const SoloRun& run, const Edge* 
     throw OutOfBudget(fmt::format(
         "{} has reached the engine's limit of {} states for one process, at {}. Either it has too "
         "much work, or a counter grows without limit",
-        system_.name(id), kMostNodes, describe_step(run.process())));
+        system_.name(id), kMostNodes, describe_step(run_to(id, origin->from)->process())));
   }
   by_key_[index(id)].emplace(seen.next_key, nodes.size());
   depths_[index(id)] = std::max(depths_[index(id)], depth);
@@ -192,7 +217,10 @@ std::unique_ptr<SoloRun> Automata::resume_at(ProcessId id, NodeId node) {
   const auto found = std::find_if(waiting_.rbegin(), waiting_.rend(), [&](const Waiting& each) {
     return each.id == id && each.node == node;
   });
-  if (found == waiting_.rend()) return run_to(id, node);
+  if (found == waiting_.rend()) {
+    ++replays_[index(id)];
+    return run_to(id, node);
+  }
   auto run = std::move(found->run);
   waiting_.erase(std::next(found).base());
   return run;

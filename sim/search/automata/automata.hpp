@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/search/automata/plain_memory.hpp"
-#include "sim/search/automata/solo_run.hpp"
+#include "sim/search/automata/snapshots.hpp"
 
 namespace walsim::sim {
 
@@ -71,7 +71,9 @@ class Automata : Pinned {
 
   void learn_edge(ProcessId id, NodeId from, Question question, CellValues values,
                   std::span<const Code> choices);
-  NodeId find_or_add_node(ProcessId id, const SoloRun& run, const Edge* origin);
+  Snapshots* snapshots_of(ProcessId id);
+  const Edge& add_edge(Edge learned);
+  NodeId find_or_add_node(ProcessId id, const Behaviour& seen, const Edge* origin);
   void refuse_endless_loop(const Edge& latest);
   void add_to_tree(const Edge& edge);
   std::unique_ptr<SoloRun> resume_at(ProcessId id, NodeId node);
@@ -89,6 +91,8 @@ class Automata : Pinned {
   std::vector<bool> goals_reached_;
   std::optional<Violation> first_failure_;
   std::deque<Waiting> waiting_;
+  std::vector<std::size_t> replays_;                   // by process
+  std::vector<std::unique_ptr<Snapshots>> snapshots_;  // the same, once it has had many
 };
 
 }  // namespace walsim::sim

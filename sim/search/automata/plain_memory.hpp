@@ -11,7 +11,7 @@
 
 namespace walsim::sim {
 
-class PlainMemory final : Hooks {
+class PlainMemory final : public Hooks {
  public:
   // Builds and freezes the system, and gives each cell's first value the code 0.
   PlainMemory(System& system, const Builder& build);

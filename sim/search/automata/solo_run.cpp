@@ -103,10 +103,12 @@ bool SoloRun::is_blocked_by(Input input) {
   clear_latest();
   seen_.how = process_->readiness();
   describe_next();
-  std::ranges::fill(touches_, Touch::none);
+  forget_touches();
   values_ = {};
   return seen_.how == Readiness::blocked && seen_.inputs == std::vector{input};
 }
+
+void SoloRun::forget_touches() { std::ranges::fill(touches_, Touch::none); }
 
 void SoloRun::clear_latest() {
   seen_.inputs.clear();

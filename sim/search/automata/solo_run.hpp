@@ -50,6 +50,9 @@ class SoloRun : protected Host {
   // This also frees what the process has allocated for latest().
   void clear_latest();
 
+  // After a step that was broken off.
+  void forget_touches();
+
   [[nodiscard]] System& system() const { return system_; }
 
  private:

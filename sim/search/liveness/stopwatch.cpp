@@ -12,7 +12,6 @@
 namespace walsim::sim {
 namespace {
 
-// Without a limit, a count that gets this far is left to the graph, which can show it a loop.
 constexpr std::uint64_t kLongestTimed = 2000;
 constexpr std::string_view kOverLimit = "the stopwatch has run out";
 
@@ -107,8 +106,13 @@ Stopwatches::Stopwatches(Automata& automata) {
       if (const Tickets open = tickets_in(automata, *obligation.open, value); !open.empty())
         tickets.insert(open.upto);
     }
+    // A count that is far beyond what the debtor could do without repeating itself suggests a loop.
+    const std::uint64_t patience =
+        std::min<std::uint64_t>(2 * automata.nodes(obligation.debtor).size() + 32, kLongestTimed);
+    const bool has_limit = obligation.limit != 0;
     for (const Ticket ticket : tickets)
-      watches_.push_back({i, obligation.property, ticket, obligation.limit, writers});
+      watches_.push_back({i, obligation.property, ticket, has_limit ? obligation.limit : patience,
+                          has_limit, writers});
   }
   has_no_bad_loop_ = has_no_bad_loop_ && (!forbids_restless_loops || loops_need_timeouts(automata));
 }
@@ -117,14 +121,12 @@ bool Stopwatches::decide(const Builder& build, SearchOptions options, SearchResu
   options.inquiry.clear();
   std::map<std::string, Watch> longest;  // by property, with the count in place of the limit
   for (Watch watch : watches_) {
-    const bool has_limit = watch.limit != 0;
-    if (!has_limit) watch.limit = kLongestTimed;
     std::optional<std::uint64_t> steps;
     SearchResult timed =
         time(build, options, watch,
              [&](Automata& automata, StateCount /*states*/) { steps = highest_count(automata); });
     if (timed.violation) {
-      if (!has_limit && timed.violation->message == kOverLimit) return false;
+      if (!watch.is_promised && timed.violation->message == kOverLimit) return false;
       report_breach(build, watch.property, {std::move(timed.schedule)}, result);
       return true;
     }

@@ -27,6 +27,7 @@ class Stopwatches {
     std::string property;
     Ticket ticket;
     std::uint64_t limit;
+    bool is_promised;             // or else a count beyond the limit is left to the graph
     std::set<ProcessId> writers;  // of the cell with the open tickets
   };
 

@@ -30,7 +30,7 @@ class Frontier : Pinned {
   void exchange(std::size_t thread);
 
   [[nodiscard]] bool empty() const { return queue_.empty(); }
-  [[nodiscard]] const Ranks::Key& latest_key() const { return key_; }
+  [[nodiscard]] const ValueOrder::Key& latest_key() const { return key_; }
   [[nodiscard]] Vectors& vectors() { return vectors_; }
   StateCount states();
 
@@ -42,7 +42,7 @@ class Frontier : Pinned {
 
  private:
   struct Turn {
-    Ranks::Key key;
+    ValueOrder::Key key;
     VectorId vector;
     std::uint64_t ticket;
     bool operator<(const Turn& other) const {
@@ -60,10 +60,10 @@ class Frontier : Pinned {
   Vectors vectors_;
   Archive archive_{diagram_, vectors_};
   std::vector<std::uint64_t> changes_;
-  Ranks ranks_{};
+  ValueOrder ranks_{};
   std::priority_queue<Turn> queue_;
   std::uint64_t tickets_ = 0;
-  Ranks::Key key_{};  // of the latest turn
+  ValueOrder::Key key_{};  // of the latest turn
   State scratch_;
   std::set<Regions::Id> own_;
   std::map<Regions::Id, std::vector<VectorId>> outgoing_;

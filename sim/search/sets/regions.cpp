@@ -73,7 +73,7 @@ Regions::Id Regions::region_of(StateView shared, Hash print) const {
   }
   Id id{};
   for (std::size_t i = 0; i < cells_.size(); ++i) {
-    const std::vector<Ranks::Value>& values = ranks_.values[cells_[i]];
+    const std::vector<ValueOrder::Value>& values = ranks_.values[cells_[i]];
     const Code value = shared[cells_[i]];
     id.at(i) = value < values.size() ? values[value].stage : value;
   }
@@ -93,7 +93,7 @@ bool Regions::comes_before(const Id& first, const Id& second) const {
 }
 
 // The first in the order of visits that has no owner and need not wait.
-std::optional<Regions::Id> Regions::next_for(const Ranks& ranks) const {
+std::optional<Regions::Id> Regions::next_for(const ValueOrder& ranks) const {
   std::optional<std::pair<Id, Id>> best;  // places and stages
   for (const auto& entry : posted_) {
     const Id& id = entry.first;
@@ -111,7 +111,7 @@ std::optional<Regions::Id> Regions::next_for(const Ranks& ranks) const {
 }
 
 std::map<Regions::Id, std::vector<Parcel>> Regions::fetch(std::size_t thread, bool is_idle,
-                                                          const Ranks& ranks) {
+                                                          const ValueOrder& ranks) {
   const std::scoped_lock lock(mutex_);
   if (is_idle) busy_with_[thread].clear();
   std::map<Id, std::vector<Parcel>> fetched;

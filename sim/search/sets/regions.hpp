@@ -36,17 +36,18 @@ class Regions : Pinned {
 
   // The parcels for the regions that `thread` has, or if it `is_idle` for a new one. It must have
   // posted its own.
-  std::map<Id, std::vector<Parcel>> fetch(std::size_t thread, bool is_idle, const Ranks& ranks);
+  std::map<Id, std::vector<Parcel>> fetch(std::size_t thread, bool is_idle,
+                                          const ValueOrder& ranks);
 
   // Whether all threads are idle, and nothing is posted.
   [[nodiscard]] bool are_exhausted() const;
 
  private:
   [[nodiscard]] bool comes_before(const Id& first, const Id& second) const;
-  [[nodiscard]] std::optional<Id> next_for(const Ranks& ranks) const;
+  [[nodiscard]] std::optional<Id> next_for(const ValueOrder& ranks) const;
 
   const VisitOrder& order_;
-  const Ranks ranks_;                 // as they were, since a vector must stay in its region
+  const ValueOrder ranks_;            // as they were, since a vector must stay in its region
   std::vector<std::uint32_t> cells_;  // empty if there is one region for each thread
   std::uint32_t divider_ = 0;
   std::vector<Code> shares_;  // by value of that cell; empty if the hash decides

@@ -10,9 +10,14 @@ namespace {
 
 constexpr std::uint64_t kVisitsBetweenLooksAhead = 64;
 
-// In the units of Visitor::work().
-constexpr std::uint64_t kWorkBetweenExchanges = 2'000'000;
-constexpr double kWorkOfAStep = 10;  // twice that of one process from one state, breadth-first
+// In the units of Visitor::work(), twice that of one process from one state, breadth-first.
+constexpr double kWorkOfAStep = 10;
+
+// In parts of the work that makes a search large.
+constexpr std::uint64_t kPatienceParts = 25;
+constexpr std::uint64_t kExchangeParts = 50;
+constexpr std::uint64_t kSharingParts =
+    100'000;  // with fewer vectors than this, one thread is best
 
 }  // namespace
 
@@ -24,8 +29,14 @@ SetSearch::SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry
                                                                           desk_} {
   check_reductions();
   choose_order();
-  visitors_.emplace_back(shop_, nullptr, nullptr, options_.least_garbage).journal.emplace();
+  add_visitor().journal.emplace();
   start();
+}
+
+Visitor& SetSearch::add_visitor() {
+  return visitors_.emplace_back(
+      shop_, Visitor::Options{regions_ ? &*regions_ : nullptr, readers_ ? &*readers_ : nullptr,
+                              options_.least_garbage, options_.large_work / kPatienceParts + 1});
 }
 
 void SetSearch::start() {
@@ -58,7 +69,7 @@ void SetSearch::run_region_after_region(std::size_t thread) {
     visitor.frontier.exchange(thread);
     if (regions_->are_exhausted()) return;
     if (visitor.frontier.empty()) desk_.idle();
-    const std::uint64_t until = visitor.work() + kWorkBetweenExchanges;
+    const std::uint64_t until = visitor.work() + options_.large_work / kExchangeParts + 1;
     while (!visitor.frontier.empty() && visitor.work() < until) {
       if (thread == 0) look_ahead();
       visitor.visit_next();
@@ -82,14 +93,11 @@ std::optional<Finding> SetSearch::walk_back() {
 bool SetSearch::scale_up(unsigned threads, bool loosens) {
   visitors_.front().journal.reset();
   if (loosens && readers_.emplace(shop_.space.automata(), layout_).empty()) readers_.reset();
-  if (threads > 1 && vectors().all().size() >= options_.least_vectors_to_share)
+  if (threads > 1 && vectors().all().size() >= options_.large_work / kSharingParts)
     regions_.emplace(shop_.order, threads, vectors(), visitors_.front().frontier.changes());
   if (!readers_ && !regions_) return false;
   visitors_.clear();
-  while (visitors_.size() < (regions_ ? threads : 1)) {
-    visitors_.emplace_back(shop_, regions_ ? &*regions_ : nullptr, readers_ ? &*readers_ : nullptr,
-                           options_.least_garbage);
-  }
+  while (visitors_.size() < (regions_ ? threads : 1)) add_visitor();
   next_look_ahead_ = 0;
   start();
   return readers_.has_value();
@@ -149,8 +157,8 @@ void SetSearch::look_ahead() {
   next_look_ahead_ = visit_count() + kVisitsBetweenLooksAhead;
   survey_.keep_up_with(visit_count(), [this] { desk_.serve(); });
   if (options_.fusion != nullptr) options_.fusion->review();
-  const Ranks& ranks = shop_.order.ranks();
-  const Ranks::Key& key = visitors_.front().frontier.latest_key();
+  const ValueOrder& ranks = shop_.order.ranks();
+  const ValueOrder::Key& key = visitors_.front().frontier.latest_key();
   const double first = ranks.rank(layout_.shared_part(survey_.start()));
   const double last = ranks.rank(layout_.shared_part(survey_.furthest()));
   const double part =

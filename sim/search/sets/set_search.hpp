@@ -14,9 +14,10 @@ class SetSearch : Pinned {
  public:
   struct Options {
     Fusion* fusion = nullptr;
-    bool takes_lucky_finds = false;             // a failing run of the survey ends the search
-    std::size_t least_garbage = 32U << 20U;     // bytes between two collections
-    std::size_t least_vectors_to_share = 1000;  // among threads
+    bool takes_lucky_finds = false;          // a failing run of the survey ends the search
+    std::size_t least_garbage = 32U << 20U;  // bytes between two collections
+    std::uint64_t large_work =
+        SearchOptions().large_work;  // all its other measures follow from this
   };
 
   // It starts where `survey` does.
@@ -49,6 +50,7 @@ class SetSearch : Pinned {
 
  private:
   void choose_order();
+  Visitor& add_visitor();
   void start();
   void run_region_after_region(std::size_t thread);
   void look_ahead();

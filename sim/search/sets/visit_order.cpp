@@ -12,7 +12,7 @@ constexpr std::uint32_t kMostRankedValues = 4096;
 }  // namespace
 
 VisitOrder::VisitOrder(std::size_t cells)
-    : earlier_(cells), ranks_{std::vector<std::vector<Ranks::Value>>(cells)} {}
+    : earlier_(cells), ranks_{std::vector<std::vector<ValueOrder::Value>>(cells)} {}
 
 VisitOrder::~VisitOrder() = default;
 
@@ -20,7 +20,7 @@ void VisitOrder::note_change(std::uint32_t cell, Code from, Code to) {
   const std::size_t needed = std::size_t{std::max(from, to)} + 1;
   if (needed > kMostRankedValues) return;
   std::vector<boost::dynamic_bitset<>>& earlier = earlier_[cell];
-  std::vector<Ranks::Value>& values = ranks_.values[cell];
+  std::vector<ValueOrder::Value>& values = ranks_.values[cell];
   if (needed <= earlier.size() && earlier[to][from]) return;
   const std::scoped_lock lock(teaching_);
   ++revision_;
@@ -52,10 +52,10 @@ void VisitOrder::lead_with(std::span<const std::uint32_t> weight) {
   std::ranges::stable_sort(leading, std::greater(), [&](std::uint32_t cell) {
     return std::pair(weight[cell], ranks_.stages(cell));
   });
-  leading.resize(std::min(leading.size(), Ranks::kLeadingCells));
+  leading.resize(std::min(leading.size(), ValueOrder::kLeadingCells));
 }
 
-void VisitOrder::update(Ranks& copy) const {
+void VisitOrder::update(ValueOrder& copy) const {
   if (copy.revision == revision_) return;
   const std::scoped_lock lock(teaching_);
   copy = ranks_;
@@ -67,7 +67,7 @@ bool VisitOrder::leads_to(std::uint32_t cell, Code from, Code to) const {
   return from == to || (std::max(from, to) < earlier_[cell].size() && earlier_[cell][to][from]);
 }
 
-std::size_t Ranks::stages(std::uint32_t cell) const {
+std::size_t ValueOrder::stages(std::uint32_t cell) const {
   std::size_t count = 0;
   for (Code value = 0; value < values[cell].size(); ++value) {
     if (values[cell][value].stage == value) ++count;
@@ -75,7 +75,7 @@ std::size_t Ranks::stages(std::uint32_t cell) const {
   return count;
 }
 
-std::uint32_t Ranks::rank(StateView shared) const {
+std::uint32_t ValueOrder::rank(StateView shared) const {
   std::uint32_t sum = 0;
   for (std::uint32_t cell = 0; cell < values.size(); ++cell) {
     if (shared[cell] < values[cell].size()) sum += values[cell][shared[cell]].rank;
@@ -83,12 +83,12 @@ std::uint32_t Ranks::rank(StateView shared) const {
   return sum;
 }
 
-std::uint32_t Ranks::place(std::uint32_t cell, Code value) const {
+std::uint32_t ValueOrder::place(std::uint32_t cell, Code value) const {
   if (value >= values[cell].size()) return kMostRankedValues * kMostRankedValues;
   return values[cell][value].rank * kMostRankedValues + values[cell][value].stage;
 }
 
-Ranks::Key Ranks::key(StateView shared) const {
+ValueOrder::Key ValueOrder::key(StateView shared) const {
   Key key{};
   for (std::size_t i = 0; i < leading.size(); ++i) {
     key.at(i) = place(leading[i], shared[leading[i]]);
@@ -98,7 +98,7 @@ Ranks::Key Ranks::key(StateView shared) const {
 }
 
 // Processes drift apart as a run goes on, so a later stage is taken to hold more work.
-double Ranks::share_before(const Key& key, double part) const {
+double ValueOrder::share_before(const Key& key, double part) const {
   if (leading.empty()) return part;
   const std::uint32_t cell = leading[0];
   double before = 0;

@@ -15,7 +15,7 @@ namespace walsim::sim {
 // What is known of the order of the cells' values. Values that lead to each other form a stage. A
 // value's rank is the number of values that can lead to it, so no step lowers a vector's key. Taken
 // by key, a vector has mostly received all its states before it is expanded.
-struct Ranks {
+struct ValueOrder {
   static constexpr std::size_t kLeadingCells = 8;
 
   // The stages of the leading cells, then the sum of all ranks. Vectors that agree in those cells
@@ -55,15 +55,15 @@ class VisitOrder : Pinned {
   // A weight of 0 rules a cell out.
   void lead_with(std::span<const std::uint32_t> weight);
 
-  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] const ValueOrder& ranks() const { return ranks_; }
 
   // These two are for any thread.
-  void update(Ranks& copy) const;
+  void update(ValueOrder& copy) const;
   [[nodiscard]] bool leads_to(std::uint32_t cell, Code from, Code to) const;
 
  private:
   std::vector<std::vector<boost::dynamic_bitset<>>> earlier_;  // by cell and value
-  Ranks ranks_;
+  ValueOrder ranks_;
   std::atomic<std::uint64_t> revision_ = 1;
   mutable std::mutex teaching_;
 };

@@ -5,28 +5,22 @@
 namespace walsim::sim {
 namespace {
 
-// One vector may hold the whole search. Its closing is broken off now and then, to look for
-// failures, count the states and free the garbage.
-constexpr std::uint64_t kFirstPatience = 4'000'000;
-
 // In the units of Diagram::work(), which take about 10 ns.
 constexpr std::uint64_t kWorkOfAVisit = 400;
 constexpr std::uint64_t kWorkOfACompilation = 150;
 
 }  // namespace
 
-Visitor::Visitor(const Workshop& shop, Regions* regions, const Readers* readers,
-                 std::size_t least_garbage)
+Visitor::Visitor(const Workshop& shop, const Options& options)
     : diagram(shop.budget, shop.desk),
       moves(shop),
       images(shop, diagram, moves),
-      frontier(shop, diagram, regions),
+      frontier(shop, diagram, options.regions),
       shop_(shop),
       exchange_(shop, diagram),
-      patience_(kFirstPatience),
-      least_garbage_(least_garbage),
-      next_collection_(least_garbage) {
-  if (readers != nullptr) loosening_.emplace(*readers, diagram, moves);
+      options_(options),
+      next_collection_(options.least_garbage) {
+  if (options.readers != nullptr) loosening_.emplace(*options.readers, diagram, moves);
 }
 
 std::uint64_t Visitor::work() const {
@@ -46,7 +40,7 @@ void Visitor::visit_next() {
 
 // Closed under loosening too, or the count would depend on the order of visits.
 Set Visitor::close(Set set) {
-  const std::uint64_t limit = diagram.work() + patience_;
+  const std::uint64_t limit = diagram.work() + options_.patience;
   if (!loosening_) return images.close(set, limit);
   for (Set loose = loosening_->loosen(set);;) {
     const Set closed = images.close(loose, limit);
@@ -68,7 +62,7 @@ bool Visitor::expand(VectorId id, Set input) {
 
   if (journal) journal->visits.push_back({id, input, closed});
   if (images.was_cut_short()) {
-    patience_ *= 2;
+    options_.patience *= 2;
     deliver(id, {}, closed);
   } else {
     expanded = loosening_ ? closed : diagram.unite(expanded, closed);
@@ -146,7 +140,7 @@ void Visitor::tidy() {
   images.forget();
   const std::size_t live = diagram.nodes().bytes() + unpacked.size() * sizeof(Vectors::Entry);
   const std::size_t room = std::min<std::size_t>(live * 2, shop_.budget.most_bytes() / 8);
-  next_collection_ = diagram.nodes().bytes() + std::max(room, least_garbage_);
+  next_collection_ = diagram.nodes().bytes() + std::max(room, options_.least_garbage);
 }
 
 }  // namespace walsim::sim

@@ -18,9 +18,17 @@ struct FailingState {
 
 class alignas(64) Visitor : Pinned {
  public:
-  // Both `regions` and `readers` may be null. It collects no less garbage than `least_garbage`.
-  Visitor(const Workshop& shop, Regions* regions, const Readers* readers,
-          std::size_t least_garbage);
+  struct Options {
+    Regions* regions;        // null for the only thread
+    const Readers* readers;  // null unless they are independent sets
+    std::size_t least_garbage;
+
+    // One vector may hold the whole search. Its closing is broken off after this much work, and
+    // then after twice as much, to look for failures, count the states and free the garbage.
+    std::uint64_t patience;
+  };
+
+  Visitor(const Workshop& shop, const Options& options);
 
   // Does nothing if no vector is waiting.
   void visit_next();
@@ -47,9 +55,8 @@ class alignas(64) Visitor : Pinned {
   const Workshop& shop_;
   Exchange exchange_;
   std::optional<Loosening> loosening_;
-  State shared_;            // of the vector in hand
-  std::uint64_t patience_;  // the work after which a visit makes do with what it has
-  std::size_t least_garbage_;
+  State shared_;  // of the vector in hand
+  Options options_;
   std::size_t next_collection_;
 };
 

@@ -1,4 +1,4 @@
-#include "sim/search/proof/process_heap.hpp"
+#include "sim/search/automata/process_heap.hpp"
 
 #include <algorithm>
 #include <bit>

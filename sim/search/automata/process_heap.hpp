@@ -28,12 +28,19 @@ class ProcessHeap final : public Hooks {
   const char* trouble = nullptr;
   bool may_free_others = false;
   bool is_making_exception = false;
+  Hooks* statics = nullptr;  // who is to hear of those that are initialised
 
   std::optional<std::size_t> size_of(const void* block) const override;
   bool release(void* block) override;
   void* allocate(std::size_t size, const void* site) override;
   void will_free() override {
     if (!may_free_others && trouble == nullptr) trouble = "frees memory that it did not allocate";
+  }
+  Hooks* will_initialize_static() override {
+    return statics != nullptr ? statics->will_initialize_static() : nullptr;
+  }
+  void initialized_static() override {
+    if (statics != nullptr) statics->initialized_static();
   }
   void will_make_exception() override { is_making_exception = true; }
   void will_throw() override { is_making_exception = false; }

@@ -1,0 +1,36 @@
+// The search by sets on several threads.
+#include <gtest/gtest.h>
+
+#include "sim/config/experiment.hpp"
+#include "sim/search/search.hpp"
+
+namespace walsim::sim {
+namespace {
+
+SearchResult on_threads(unsigned threads, const Experiment& experiment) {
+  return search(experiment.builder(), {.strategy = Strategy::sets,
+                                       .reduce = false,
+                                       .threads = threads,
+                                       .most_states_for_shortest = 0,
+                                       .large_work = 20'000});
+}
+
+TEST(SharedSearch, CountsWhatSpinCounts) {
+  const Experiment ring = Experiment("bench-ring").with({{"pages", "4"}, {"walsenders", "1"}});
+  const Experiment commit = Experiment("two-phase-commit").with({{"managers", "5"}});
+  for (const unsigned threads : {2U, 5U}) {
+    EXPECT_EQ(on_threads(threads, ring).states, 29'306U);
+    EXPECT_EQ(on_threads(threads, commit).states, 8'832U);
+  }
+}
+
+TEST(SharedSearch, FindsTheTraceThatOneThreadFinds) {
+  Experiment ring = Experiment("bench-ring").with({{"walsenders", "1"}, {"read_path", "v4"}});
+  ring.properties = {"no-unexpected-pageaddr"};
+  const SearchResult alone = on_threads(1, ring);
+  ASSERT_EQ(alone.outcome, Outcome::violated);
+  EXPECT_EQ(on_threads(3, ring).schedule, alone.schedule);
+}
+
+}  // namespace
+}  // namespace walsim::sim
