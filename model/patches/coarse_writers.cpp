@@ -6,7 +6,6 @@
 #include "model/patches/patch.hpp"
 #include "model/patches/polling_walsenders.hpp"
 #include "sim/config/simplification.hpp"
-#include "sim/process/memory/memory.hpp"
 
 namespace walsim::model {
 namespace {
@@ -89,9 +88,7 @@ bool may_concern_writers(const sim::Patch& patch) {
 void offer_coarse_writers(Server& server, const sim::Settings& settings) {
   const Size inserting = settings.count("inserters") + (settings.count("checkpoints") > 0 ? 1 : 0) +
                          (settings.count("running_xacts") > 0 ? 1 : 0);
-  std::string obstacle;
-  if (settings.count("crashes") > 0) obstacle = "a crash";
-  if (settings.text(sim::kMemoryModel) != "sc") obstacle = "a weaker memory model";
+  const std::string obstacle = settings.count("crashes") > 0 ? "a crash" : weak_memory_in(settings);
   sim::Simplifications::of(server.system)
       .offer(settings, inserting > 2,
              {"coarse_writers", "every step of the writers", watches_writers, may_concern_writers,

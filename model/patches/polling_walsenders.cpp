@@ -4,6 +4,7 @@
 
 #include "model/patches/patch.hpp"
 #include "sim/config/simplification.hpp"
+#include "sim/process/memory/memory.hpp"
 #include "sim/process/obligation.hpp"
 
 namespace walsim::model {
@@ -38,7 +39,8 @@ bool changes_wakeups(const sim::Patch& patch) {
 void offer_polling(Server& server, const sim::Settings& settings) {
   sim::Simplifications::of(server.system)
       .offer(settings, server.WalSndCtl.walsnds.size() > 1,
-             {"walsenders_poll", "wakeups", watches_wakeups, changes_wakeups, let_walsenders_poll});
+             {"walsenders_poll", "the steps of wakeups", watches_wakeups, changes_wakeups,
+              let_walsenders_poll, weak_memory_in(settings)});
 }
 
 const RegisterPatch polling_patch{
@@ -60,6 +62,11 @@ bool watches_wakeups(const sim::System& system) {
                            fact::SyncRepWaiterAsleep, fact::LSNWaiterAsleep,
                            fact::WalReceiverAsleep, fact::FlusherAsleep, fact::StartupAwaitsStream,
                            fact::StartupAwaitsRetry>(system);
+}
+
+std::string weak_memory_in(const sim::Settings& settings) {
+  const bool is_weak = settings.has(sim::kMemoryModel) && settings.text(sim::kMemoryModel) != "sc";
+  return is_weak ? "the memory model " + settings.text(sim::kMemoryModel) : "";
 }
 
 }  // namespace walsim::model

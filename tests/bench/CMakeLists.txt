@@ -1,7 +1,7 @@
 add_executable(search_profile search_profile.cpp)
 target_link_libraries(search_profile PRIVATE walsim_layers)
 
-# walsim with the textbook protocols that `peers` times.
+# walsim with the textbook protocols that classics/compare times.
 file(GLOB sources CONFIGURE_DEPENDS classics/*.cpp)
 add_executable(classics ${sources})
 walsim_compile_by_folder(classics ${sources})
@@ -16,5 +16,5 @@ foreach(pair IN ITEMS bakery=18058 election=177 fast=11756 filter=2354 mcs=1064 
            COMMAND classics check ${CMAKE_CURRENT_SOURCE_DIR}/classics/classic.toml
                    --set protocol=${protocol} --reduce none --json)
   set_tests_properties(classic_${protocol} PROPERTIES
-    PASS_REGULAR_EXPRESSION "\"verdict\":\"holds\".*\"states\":${states},")
+    PASS_REGULAR_EXPRESSION "\"verdict\": \"holds\".*\"states\": ${states},")
 endforeach()

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "cli/input/scenario.hpp"
-#include "sim/search/audit.hpp"
+#include "sim/search/safety/audit.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::sim {

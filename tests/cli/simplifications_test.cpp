@@ -35,10 +35,9 @@ TEST_F(Simplifications, AreRefusedWhereTheyAreUnsound) {
                      "is unsound with the property " + property);
     }
     expect_refusal(reads({"--set", on, "--set", "wakeup=scan"}), "is unsound with the replacement");
+    expect_refusal(reads({"--set", on, "--set", "memory_model=tso"}), "the memory model tso");
   }
   expect_refusal(reads({"--set", "coarse_writers=on", "--set", "crashes=1"}), "with a crash");
-  expect_refusal(reads({"--set", "coarse_writers=on", "--set", "memory_model=tso"}),
-                 "memory model");
   expect_refusal(reads({"--set", "coarse_writers=on", "--set", "invalidate_xlblocks=off"}),
                  "invalidate xlblocks");
 }
@@ -55,7 +54,7 @@ TEST_F(Simplifications, ACountThatMayBeTooHighSaysSo) {
   const Words large{"check", "stale-fd",    "--set", "read_path=v7",
                     "--set", "inserters=2", "--set", "walsenders=2"};
   EXPECT_TRUE(says(walsim(large).out, {"holds in all of at most"}));
-  EXPECT_TRUE(says(walsim(reads({"--json"})).out, {R"("states_exact":true)"}));
+  EXPECT_TRUE(says(walsim(reads({"--json"})).out, {R"("states_exact": true)"}));
 }
 
 }  // namespace

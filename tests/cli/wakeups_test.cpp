@@ -118,9 +118,17 @@ TEST_F(Wakeups, ABoundOnPreemptionsIsRefusedOnlyForLiveness) {
       1);
 }
 
-TEST_F(Wakeups, AGraphThatDoesNotFitIsNeverAPass) {
+// The graph of its 40 million states, which takes 4 GB, has the same bound.
+TEST_F(Wakeups, ALargeSystemNeedsNoGraph) {
   const Result result = walsim({"check", "wakeup", "--set", "wakeup=scan", "--set", "walsenders=3",
                                 "--max-memory", "600MB"});
+  EXPECT_EQ(result.code, 0);
+  EXPECT_TRUE(says(result.out, {"bounded-wakeup: at most 47 steps"}));
+}
+
+TEST_F(Wakeups, AGraphThatDoesNotFitIsNeverAPass) {
+  const Result result =
+      walsim({"check", "shutdown", "--set", "walsenders=2", "--max-memory", "600MB"});
   EXPECT_EQ(result.code, 3);
   EXPECT_TRUE(says(result.out, {"incomplete", "takes a graph of every state"}));
 }

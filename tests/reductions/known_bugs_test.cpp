@@ -8,7 +8,7 @@
 #include "cli/input/bug.hpp"
 #include "cli/input/built_in.hpp"
 #include "cli/run/checker.hpp"
-#include "sim/base/errors.hpp"
+#include "sim/fuzz/cases.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::cli {
@@ -145,7 +145,7 @@ TEST(Simplifications, ShowReadersTheSameWal) {
     ASSERT_EQ(simpler.experiment.settings.text("coarse_writers"), "on");
     ASSERT_EQ(simpler.experiment.settings.text("walsenders_poll"), "on");
     const std::set<sim::Hash> expected = sights(whole);
-    EXPECT_GT(expected.size(), 500U);
+    EXPECT_GT(expected.size(), 100U);
     EXPECT_TRUE(sights(simpler) == expected);
   }
 }

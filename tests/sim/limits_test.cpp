@@ -5,7 +5,7 @@
 #include "sim/base/errors.hpp"
 #include "sim/base/threads.hpp"
 #include "sim/process/fs/filesystem.hpp"
-#include "sim/search/safety.hpp"
+#include "sim/search/safety/safety.hpp"
 #include "sim/search/search.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"

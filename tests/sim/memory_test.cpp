@@ -8,7 +8,7 @@
 
 #include "sim/process/execution.hpp"
 #include "sim/process/lock.hpp"
-#include "sim/search/safety.hpp"
+#include "sim/search/safety/safety.hpp"
 #include "sim/search/search.hpp"
 
 namespace walsim::sim {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sim/process/obligation.hpp"
-#include "sim/search/safety.hpp"
+#include "sim/search/safety/safety.hpp"
 
 namespace walsim::sim {
 

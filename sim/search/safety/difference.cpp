@@ -1,4 +1,4 @@
-#include "sim/search/difference.hpp"
+#include "sim/search/safety/difference.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "sim/search/audit.hpp"
+#include "sim/search/safety/audit.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "sim/search/safety.hpp"
+#include "sim/search/safety/safety.hpp"
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "sim/base/errors.hpp"
-#include "sim/search/audit.hpp"
-#include "sim/search/difference.hpp"
 #include "sim/search/explicit/breadth_first.hpp"
 #include "sim/search/proof/merges.hpp"
+#include "sim/search/safety/audit.hpp"
+#include "sim/search/safety/difference.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::sim {
