@@ -128,7 +128,7 @@ TEST_F(Wakeups, ALargeSystemNeedsNoGraph) {
 
 TEST_F(Wakeups, AGraphThatDoesNotFitIsNeverAPass) {
   const Result result =
-      walsim({"check", "shutdown", "--set", "walsenders=2", "--max-memory", "600MB"});
+      walsim({"check", "shutdown", "--set", "walsenders=3", "--max-memory", "600MB"});
   EXPECT_EQ(result.code, 3);
   EXPECT_TRUE(says(result.out, {"incomplete", "takes a graph of every state"}));
 }

@@ -115,6 +115,30 @@ Path steps_of(const Automata& automata) {
   return steps;
 }
 
+// To put back the value that was read is no write.
+bool leaves_nothing_open(const Automata& automata, const Obligation& obligation, const Edge& step) {
+  const auto cell = static_cast<std::uint32_t>(obligation.open->id());
+  const std::optional<Code> written = value_written(step, cell);
+  const std::optional<Code> after = written ? written : value_read(step, cell);
+  return after && tickets_in(automata, *obligation.open, *after).empty();
+}
+
+// Where the debtor can get from these nodes with a ticket still open.
+std::set<NodeId> nodes_in_debt(const Automata& automata, const Obligation& obligation,
+                               std::vector<NodeId> unseen) {
+  std::set<NodeId> nodes;
+  while (!unseen.empty()) {
+    const NodeId node = unseen.back();
+    unseen.pop_back();
+    if (!nodes.insert(node).second) continue;
+    for (const Edge* step : automata.node(obligation.debtor, node).edges) {
+      if (step->moves() && !leaves_nothing_open(automata, obligation, *step))
+        unseen.push_back(step->to);
+    }
+  }
+  return nodes;
+}
+
 }  // namespace
 
 Path recurrent_among(Path steps) {
@@ -139,42 +163,27 @@ Tickets tickets_in(const Automata& automata, const Cell<Tickets>& cell, Code val
 }
 
 bool settles_by_itself(Automata& automata, const Obligation& obligation) {
-  const auto cell = static_cast<std::uint32_t>(obligation.open->id());
-  const auto is_empty = [&](Code value) {
-    return tickets_in(automata, *obligation.open, value).empty();
-  };
-  const auto closes = [&](const Edge& step) {
-    const std::optional<Code> value = value_written(step, cell);
-    // To put back the value that was read is no write.
-    const std::optional<Code> after = value ? value : value_read(step, cell);
-    return after && is_empty(*after);
-  };
-  if (!is_empty(0)) return false;
-
+  if (!tickets_in(automata, *obligation.open, 0).empty()) return false;
   Path steps = steps_of(automata);
-  std::vector<NodeId> unseen;
+  std::erase_if(steps,
+                [&](const Edge* step) { return leaves_nothing_open(automata, obligation, *step); });
+  std::vector<NodeId> opened;
   for (const Edge* step : steps) {
-    if (closes(*step)) continue;
     if (std::ranges::count(step->restarts, obligation.debtor) != 0) return false;
-    if (!value_written(*step, cell)) continue;
+    if (!value_written(*step, static_cast<std::uint32_t>(obligation.open->id()))) continue;
     if (step->process != obligation.debtor) return false;
-    unseen.push_back(step->to);
+    opened.push_back(step->to);
   }
-  std::set<NodeId> in_debt;
-  while (!unseen.empty()) {
-    const NodeId node = unseen.back();
-    unseen.pop_back();
-    if (!in_debt.insert(node).second) continue;
-    // The process is asked, since fusion may hide the states in which it waits.
+  if (opened.empty()) return true;
+  const std::set<NodeId> in_debt = nodes_in_debt(automata, obligation, std::move(opened));
+  // The process is asked, since fusion may hide the states in which it waits.
+  const auto may_stand_still = [&](NodeId node) {
     const auto run = automata.run_to(obligation.debtor, node);
-    if (run->process().next() == nullptr || run->process().next()->ready) return false;
-    for (const Edge* step : automata.node(obligation.debtor, node).edges) {
-      if (step->moves() && !closes(*step)) unseen.push_back(step->to);
-    }
-  }
-  if (in_debt.empty()) return true;
+    return run->process().next() == nullptr || static_cast<bool>(run->process().next()->ready);
+  };
+  if (std::ranges::any_of(in_debt, may_stand_still)) return false;
   std::erase_if(steps, [&](const Edge* step) {
-    return closes(*step) || (step->process == obligation.debtor && !in_debt.contains(step->from));
+    return step->process == obligation.debtor && !in_debt.contains(step->from);
   });
   return std::ranges::count(recurrent_among(std::move(steps)), obligation.debtor, &Edge::process) ==
          0;

@@ -84,7 +84,8 @@ std::vector<ProcessId> writers_first(const Automata& automata, const Owners& own
     return writes[like] / steps[like];
   });
   if (const TopLevel* top = automata.system().find<TopLevel>()) {
-    std::ranges::stable_partition(order, [&](ProcessId id) { return id == top->process; });
+    std::stable_partition(order.begin(), order.end(),
+                          [&](ProcessId id) { return id == top->process; });
   }
   return order;
 }
