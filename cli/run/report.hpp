@@ -39,7 +39,7 @@ struct Report {
   std::optional<std::string> trace_path{};
   std::vector<std::string> bounds{};  // besides the settings
   std::optional<sim::StateCount> states{};
-  bool is_count_exact = true;  // or else the search took in more states than can be reached
+  bool is_count_exact = true;  // as in SearchResult
   std::optional<bool> shortest{};
   std::optional<Merges> merges{};
   std::vector<std::string> unused{};  // settings, bugs and replaced functions without effect

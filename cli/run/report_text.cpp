@@ -76,6 +76,7 @@ Style style_of(Verdict verdict) {
 }
 
 std::string effort(const Report& report) {
+  if (report.states == sim::kCountless) return "more than 10^38 states";
   if (report.states)
     return (report.is_count_exact ? "" : "at most ") + counted(*report.states, "state");
   return report.runs ? counted(*report.runs, "run") : "1 schedule";

@@ -146,5 +146,18 @@ TEST(SmallSets, AreLeftToTheBreadthFirstSearch) {
   EXPECT_EQ(search(shared_counter, {.large_work = 100'000}).states, 3U * 500);
 }
 
+TEST(Counts, StopAtTheLargestNumber) {
+  const auto toggles = [](int processes) {
+    const auto build = [processes](System& system) {
+      for (int i = 0; i < processes; ++i)
+        system.spawn(std::to_string(i), [] { wait({.operation = "toggle"}); });
+    };
+    return search(build, {.reduce = false});
+  };
+  EXPECT_EQ(toggles(127).states, StateCount{1} << 127U);
+  EXPECT_EQ(toggles(129).states, kCountless);
+  EXPECT_FALSE(toggles(129).is_count_exact);
+}
+
 }  // namespace
 }  // namespace walsim::sim

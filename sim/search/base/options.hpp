@@ -20,6 +20,14 @@ enum class Strategy : std::uint8_t { automatic, sets, bfs };
 // Counts by sets outgrow 64 bits.
 __extension__ using StateCount = unsigned __int128;
 
+// Stands for this many or more.
+inline constexpr StateCount kCountless = ~StateCount{0};
+
+inline void add_states(StateCount& sum, StateCount count, StateCount times = 1) {
+  if (__builtin_mul_overflow(count, times, &count) || __builtin_add_overflow(sum, count, &sum))
+    sum = kCountless;
+}
+
 struct Progress {
   std::string phase;
   StateCount states = 0;
@@ -67,7 +75,7 @@ struct WorstCase {
 struct SearchResult {
   Outcome outcome = Outcome::incomplete;
   StateCount states = 0;
-  bool is_count_exact = true;  // or else it includes states that no run reaches
+  bool is_count_exact = true;  // or else it is kCountless, or includes states that no run reaches
   std::string why_incomplete;
   std::vector<std::string> goals_missed;
 

@@ -98,6 +98,7 @@ class Search {
       }
       result_.outcome = Outcome::holds;
     });
+    if (result_.states == kCountless) result_.is_count_exact = false;
     if (finding_) {
       report(*finding_);
     } else if (result_.outcome == Outcome::holds) {

@@ -26,7 +26,7 @@ void Archive::pack_box(std::span<const VectorId> ids, Orbit orbit) {
   StateCount states = 0;
   for (const VectorId id : ids) {
     sets.push_back(vectors_[id].expanded);
-    states += diagram_.count(sets.back()) * orbit(id);
+    add_states(states, diagram_.count(sets.back()), orbit(id));
   }
   boxes_.push_back({{ids.begin(), ids.end()}, packer_.pack(diagram_.nodes(), sets), states});
   for (const VectorId id : ids) {
@@ -50,10 +50,11 @@ void Archive::unpack_box(std::uint32_t number) {
 
 StateCount Archive::states(Orbit orbit) {
   StateCount sum = 0;
-  for (const Box& box : boxes_) sum += box.states;
+  for (const Box& box : boxes_) add_states(sum, box.states);
   for (const VectorId id : unpacked()) {
     const Vectors::Entry& entry = vectors_[id];
-    sum += std::max(diagram_.count(entry.expanded), diagram_.count(entry.waiting)) * orbit(id);
+    add_states(sum, std::max(diagram_.count(entry.expanded), diagram_.count(entry.waiting)),
+               orbit(id));
   }
   return sum;
 }

@@ -147,7 +147,7 @@ StateCount Diagram::count(Set set) {
   if (counts_.size() <= ordinal) counts_.resize(nodes_.size());
   if (counts_[ordinal] == 0) {
     StateCount sum = 0;
-    for (const Branch branch : branches(set)) sum += count(branch.rest);
+    for (const Branch branch : branches(set)) add_states(sum, count(branch.rest));
     counts_[ordinal] = sum;
   }
   return counts_[ordinal];

@@ -105,9 +105,9 @@ bool SetSearch::scale_up(unsigned threads, bool loosens) {
 
 // While the others are at work, the first thread's share stands for theirs.
 StateCount SetSearch::states() {
-  if (desk_.is_shared()) return visitors_.front().frontier.states() * visitors_.size();
   StateCount sum = 0;
-  for (Visitor& visitor : visitors_) sum += visitor.frontier.states();
+  for (Visitor& visitor : visitors_)
+    add_states(sum, (desk_.is_shared() ? visitors_.front() : visitor).frontier.states());
   return sum;
 }
 
