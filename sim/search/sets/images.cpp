@@ -6,8 +6,16 @@ namespace walsim::sim {
 namespace {
 
 // Added to a hash, these tell apart the operations in the diagram's cache.
-enum Operation : Hash { kClose, kFire, kFireAlone, kAtRest, kSplit, kAssign, kWithWrite };
-constexpr Hash kProbe = 16;
+enum Operation : Hash {
+  kClose,
+  kFire,
+  kFireAlone,
+  kAtRest,
+  kSplit,
+  kAssign,
+  kWithWrite,
+  kOperations
+};
 
 }  // namespace
 
@@ -23,6 +31,7 @@ Images::Images(const Workshop& shop, Diagram& diagram, Moves& moves)
 // their views all change, and what was cached under the old ones is never found again.
 void Images::focus(StateView shared, Closure closure) {
   closure_ = closure;
+  wanted_ = Wanted::all;
   revision_ = moves_.revision();
   cells_.assign(shared.begin(), shared.end());
   for (Scratch& level : levels_) level.view = 0;
@@ -42,7 +51,10 @@ void Images::focus(StateView shared, Closure closure) {
 Set Images::close(Set set, std::uint64_t limit) {
   limit_ = limit;
   was_cut_short_ = false;
-  return close_from(0, set);
+  wanted_ = Wanted::within_vector;
+  const Set closed = close_from(0, set);
+  wanted_ = Wanted::all;
+  return closed;
 }
 
 Set Images::close_from(Level level, Set set) {
@@ -113,9 +125,7 @@ void Images::cross_levels(Level level, Branch branch) {
   }
   const Moves::Options own = moves_.of(level, branch.value, cells_, here.view);
   for (std::size_t i = 0; i < own.size(); ++i) {
-    if (own[i].effect != kNoEffect && moves_.effect(own[i].effect).shared.empty()) {
-      settle_own(level, own[i], branch.rest);
-    }
+    if (own[i].effect != kNoEffect) settle_own(level, own[i], branch.rest);
   }
   for (const auto [effect, reached] : here.outcomes) {
     if (effect == kWithinVector)
@@ -133,14 +143,14 @@ std::span<const Image> Images::successors(Set set) {
 // The steps of this level and those below that close() does not take there.
 Images::List Images::fire(Level level, Set set) {
   Scratch& here = levels_[level];
-  const Hash operation = here.view + kFire + (only_probes_ ? kProbe : 0);
+  const Hash operation = here.view + kFire + firing();
   if (const auto known = diagram_.recall(operation, set)) return *known;
   for (const Branch branch : diagram_.branches(set)) {
     if (level + 1 < moves_.first_silent_level()) {
       settle_deeper(level, branch.value, fire(level + 1, branch.rest), 0);
     }
     const Moves::Options own = moves_.of(level, branch.value, cells_, here.view);
-    if (only_probes_) {
+    if (wanted_ == Wanted::readiness) {
       settle_all(level, branch, own);
       continue;
     }
@@ -156,8 +166,7 @@ Images::List Images::fire(Level level, Set set) {
 
 // Only the level `mover` steps, with values assumed for some cells of higher levels.
 Images::List Images::fire_alone(Level level, Set set, Level mover, Hash assumptions) {
-  const Hash operation =
-      levels_[mover].view + assumptions + kFireAlone + (only_probes_ ? kProbe : 0);
+  const Hash operation = levels_[mover].view + assumptions + kFireAlone + firing();
   if (const auto known = diagram_.recall(operation, set)) return *known;
   for (const Branch branch : diagram_.branches(set)) {
     if (level != mover) {
@@ -170,10 +179,13 @@ Images::List Images::fire_alone(Level level, Set set, Level mover, Hash assumpti
   return diagram_.memorize(operation, set, finish(level));
 }
 
+// Keeps apart what the cache has for each kind.
+Hash Images::firing() const { return static_cast<Hash>(wanted_) * kOperations; }
+
 void Images::settle_all(Level level, Branch branch, const Moves::Options& own) {
-  if (only_probes_ && own.ready()) return add_outcome(level, kReady, branch);
+  if (wanted_ == Wanted::readiness && own.ready()) return add_outcome(level, kReady, branch);
   for (std::size_t i = 0; i < own.size(); ++i) {
-    if (!only_probes_ || moves_.effect(own[i].effect).question)
+    if (wanted_ != Wanted::readiness || moves_.effect(own[i].effect).question)
       settle_own(level, own[i], branch.rest);
   }
 }
@@ -181,6 +193,7 @@ void Images::settle_all(Level level, Branch branch, const Moves::Options& own) {
 // Has the deeper levels answer a question of this one's, or take its writes.
 void Images::settle_own(Level level, LocalMove move, Set rest) {
   const StepEffect& effect = moves_.effect(move.effect);
+  if (wanted_ == Wanted::within_vector && !effect.shared.empty()) return;
   if (!effect.question || effect.top < level) {
     for (const Write write : effect.foreign) {
       if (layout_.place(write.cell).level > level) rest = assign(level + 1, rest, write);
@@ -283,9 +296,9 @@ Local Images::with_write(Local local, Write write) {
 Set Images::at_rest(Set set) {
   set = maybe_at_rest(0, set);
   if (set == kEmpty) return set;
-  only_probes_ = true;
+  wanted_ = Wanted::readiness;
   const std::span<const Image> ready = successors(set);
-  only_probes_ = false;
+  wanted_ = Wanted::all;
   return ready.empty() ? set : diagram_.subtract(set, ready.front().set);
 }
 

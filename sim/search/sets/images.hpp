@@ -49,6 +49,9 @@ class Images : Pinned {
   // A place in lists_, which holds a length and then that many images.
   using List = std::uint32_t;
 
+  // Which steps are fired. For `readiness`, a process that is ready has one, which is kReady.
+  enum class Wanted : std::uint8_t { all, within_vector, readiness };
+
   // A step that has been seen to at one level and all below it.
   struct Outcome {
     EffectId effect;
@@ -72,6 +75,7 @@ class Images : Pinned {
   List fire(Level level, Set set);
   void settle_all(Level level, Branch branch, const Moves::Options& own);
   List fire_alone(Level level, Set set, Level mover, Hash assumptions);
+  [[nodiscard]] Hash firing() const;
   void settle_own(Level level, LocalMove move, Set rest);
   void settle_deeper(Level level, Local local, List below, Hash assumptions);
   void add_outcome(Level level, EffectId effect, Branch branch);
@@ -89,7 +93,7 @@ class Images : Pinned {
   std::size_t revision_ = 0;
   std::uint64_t limit_ = 0;
   bool was_cut_short_ = false;
-  bool only_probes_ = false;  // for at_rest(): a ready process has one move, which is kReady
+  Wanted wanted_ = Wanted::all;
   State cells_;
   std::vector<Scratch> levels_;
   std::vector<Image> lists_;
