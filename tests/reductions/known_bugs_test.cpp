@@ -81,18 +81,27 @@ Scenario scenario(const std::string& name, const std::vector<Assignment>& settin
   return result;
 }
 
-// States and vectors, without fusion.
+// A whole search by sets, without fusion.
+struct Explored {
+  Explored(const Scenario& scenario, bool use_symmetry)
+      : automata(scenario.experiment.builder()), symmetry(space, budget, use_symmetry) {
+    sets.run();
+    EXPECT_FALSE(sets.violated());
+  }
+
+  sim::SearchOptions options;
+  sim::Budget budget{options};
+  sim::Automata automata;
+  sim::StateSpace space{automata, budget};
+  sim::Symmetry symmetry;
+  sim::Survey survey{space, budget, space.initial()};
+  sim::SetSearch sets{space, budget, survey, symmetry, {}};
+};
+
+// States and vectors.
 std::pair<sim::StateCount, std::size_t> explore(const Scenario& scenario, bool use_symmetry) {
-  const sim::SearchOptions options;
-  sim::Budget budget(options);
-  sim::Automata automata(scenario.experiment.builder());
-  sim::StateSpace space(automata, budget);
-  sim::Symmetry symmetry(space, budget, use_symmetry);
-  sim::Survey survey(space, budget, space.initial());
-  sim::SetSearch sets(space, budget, survey, symmetry, {});
-  sets.run();
-  EXPECT_FALSE(sets.violated());
-  return {sets.states(), sets.vectors().all().size()};
+  Explored all(scenario, use_symmetry);
+  return {all.sets.states(), all.sets.vectors().all().size()};
 }
 
 TEST(AlikeWalsenders, SymmetryLosesNoState) {
@@ -106,14 +115,9 @@ TEST(AlikeWalsenders, SymmetryLosesNoState) {
 
 // The values that readers can find together in the ring, the files and the positions.
 std::set<sim::Hash> sights(const Scenario& scenario) {
-  const sim::SearchOptions options;
-  sim::Budget budget(options);
-  sim::Automata automata(scenario.experiment.builder());
-  sim::StateSpace space(automata, budget);
-  sim::Symmetry symmetry(space, budget, false);
-  sim::Survey survey(space, budget, space.initial());
-  sim::SetSearch sets(space, budget, survey, symmetry, {});
-  sets.run();
+  Explored explored(scenario, false);
+  const sim::Automata& automata = explored.automata;
+  sim::SetSearch& sets = explored.sets;
   std::vector<std::uint32_t> cells;
   for (const sim::CellBase* cell : automata.system().cells()) {
     for (const char* start : {"pages", "xlblocks", "pg_wal", "log", "lastRemoved"}) {

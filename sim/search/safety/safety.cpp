@@ -221,9 +221,11 @@ class Search {
 
   bool try_by_sets(Survey& survey, Symmetry& symmetry, Fusion* fusion) {
     const bool is_automatic = options_.strategy == Strategy::automatic;
-    SetSearch sets(
-        space_, budget_, survey, symmetry,
-        {.fusion = fusion, .takes_lucky_finds = is_automatic, .large_work = options_.large_work});
+    SetSearch sets(space_, budget_, survey, symmetry,
+                   {.fusion = fusion,
+                    .guesses = guesses_,
+                    .takes_lucky_finds = is_automatic,
+                    .large_work = options_.large_work});
     bool gives_way = false;
     const auto search = [&] {
       // The images of a false symmetry would mislead the breadth-first search.
@@ -241,8 +243,11 @@ class Search {
 
   // An event that must happen could seem to, in a state that no run reaches.
   void scale_up(SetSearch& sets) {
-    if (!sets.scale_up(options_.threads, shortcuts_.loosening && automata_.goals_missed().empty()))
-      return;
+    const bool may_loosen = guesses_ ? guesses_->readers.has_value()
+                                     : shortcuts_.loosening && automata_.goals_missed().empty();
+    const bool is_loose = sets.scale_up(options_.threads, may_loosen);
+    guesses_ = sets.guesses();
+    if (!is_loose) return;
     if (!exact_answers_) exact_answers_ = answers_beside({});
     result_.is_count_exact = false;
   }
@@ -308,7 +313,8 @@ class Search {
   Path prefix_;
   std::optional<Finding> finding_;  // from start_
   std::string violated_without_trace_;
-  std::optional<Answers> exact_answers_;  // from before readers became independent sets
+  std::optional<SetSearch::Guesses> guesses_;  // from before threads made learning a matter of luck
+  std::optional<Answers> exact_answers_;       // from before readers became independent sets
   SearchResult result_;
 };
 

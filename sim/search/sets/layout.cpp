@@ -1,11 +1,9 @@
 #include "sim/search/sets/layout.hpp"
 
-#include "sim/search/sets/owners.hpp"
-
 namespace walsim::sim {
 
-Layout::Layout(const StateSpace& space, const Symmetry& symmetry) : places_(space.width()) {
-  const auto [owners, order] = guess_owners(space.automata(), symmetry);
+Layout::Layout(const StateSpace& space, const Ownership& ownership) : places_(space.width()) {
+  const auto& [owners, order] = ownership;
   for (const ProcessId id : order) {
     Column column{id, {static_cast<std::uint32_t>(space.slot(id))}};
     for (std::uint32_t cell = 0; cell < owners.size(); ++cell) {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/search/reductions/symmetry.hpp"
+#include "sim/search/sets/owners.hpp"
 
 namespace walsim::sim {
 
@@ -24,7 +24,7 @@ class Layout : Pinned {
     std::uint32_t part = 0;
   };
 
-  Layout(const StateSpace& space, const Symmetry& symmetry);
+  Layout(const StateSpace& space, const Ownership& ownership);
 
   [[nodiscard]] std::size_t width() const { return places_.size(); }
   [[nodiscard]] Level levels() const { return static_cast<Level>(levels_.size()); }

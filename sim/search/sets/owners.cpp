@@ -83,6 +83,10 @@ std::vector<ProcessId> writers_first(const Automata& automata, const Owners& own
     const std::size_t like = index(symmetry.leader(id).value_or(id));
     return writes[like] / steps[like];
   });
+  // Whoever wakes the members is cheaper above them, where one step down reaches any of their
+  // cells.
+  std::stable_partition(order.begin(), order.end(),
+                        [&](ProcessId id) { return !symmetry.leader(id); });
   if (const TopLevel* top = automata.system().find<TopLevel>()) {
     std::stable_partition(order.begin(), order.end(),
                           [&](ProcessId id) { return id == top->process; });

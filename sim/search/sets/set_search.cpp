@@ -23,10 +23,12 @@ constexpr std::uint64_t kSharingParts =
 
 SetSearch::SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry& symmetry,
                      const Options& options)
-    : survey_(survey), options_(options), layout_(space, symmetry), shop_{space,    budget,
-                                                                          layout_,  survey.order(),
-                                                                          symmetry, options.fusion,
-                                                                          desk_} {
+    : survey_(survey),
+      options_(options),
+      guesses_(options.guesses ? *options.guesses
+                               : Guesses{guess_owners(space.automata(), symmetry)}),
+      layout_(space, guesses_.ownership),
+      shop_{space, budget, layout_, survey.order(), symmetry, options.fusion, desk_} {
   check_reductions();
   choose_order();
   add_visitor().journal.emplace();
@@ -35,8 +37,8 @@ SetSearch::SetSearch(StateSpace& space, Budget& budget, Survey& survey, Symmetry
 
 Visitor& SetSearch::add_visitor() {
   return visitors_.emplace_back(
-      shop_, Visitor::Options{regions_ ? &*regions_ : nullptr, readers_ ? &*readers_ : nullptr,
-                              options_.least_garbage, options_.large_work / kPatienceParts + 1});
+      shop_, Visitor::Options{regions_ ? &*regions_ : nullptr, readers_, options_.least_garbage,
+                              options_.large_work / kPatienceParts + 1});
 }
 
 void SetSearch::start() {
@@ -92,15 +94,16 @@ std::optional<Finding> SetSearch::walk_back() {
 
 bool SetSearch::scale_up(unsigned threads, bool loosens) {
   visitors_.front().journal.reset();
-  if (loosens && readers_.emplace(shop_.space.automata(), layout_).empty()) readers_.reset();
+  if (loosens && !guesses_.readers) guesses_.readers.emplace(shop_.space.automata(), layout_);
+  if (loosens && !guesses_.readers->empty()) readers_ = &*guesses_.readers;
   if (threads > 1 && vectors().all().size() >= options_.large_work / kSharingParts)
     regions_.emplace(shop_.order, threads, vectors(), visitors_.front().frontier.changes());
-  if (!readers_ && !regions_) return false;
+  if (readers_ == nullptr && !regions_) return false;
   visitors_.clear();
   while (visitors_.size() < (regions_ ? threads : 1)) add_visitor();
   next_look_ahead_ = 0;
   start();
-  return readers_.has_value();
+  return readers_ != nullptr;
 }
 
 // While the others are at work, the first thread's share stands for theirs.

@@ -12,8 +12,15 @@ namespace walsim::sim {
 
 class SetSearch : Pinned {
  public:
+  // What it has made of the automata. The count depends on this.
+  struct Guesses {
+    Ownership ownership;
+    std::optional<Readers> readers{};
+  };
+
   struct Options {
     Fusion* fusion = nullptr;
+    std::optional<Guesses> guesses{};        // of an earlier search, in place of its own
     bool takes_lucky_finds = false;          // a failing run of the survey ends the search
     std::size_t least_garbage = 32U << 20U;  // bytes between two collections
     std::uint64_t large_work =
@@ -40,6 +47,8 @@ class SetSearch : Pinned {
 
   StateCount states();
 
+  [[nodiscard]] const Guesses& guesses() const { return guesses_; }
+
   // Whether to take the states one by one would have been much less work so far.
   bool has_small_sets();
 
@@ -61,9 +70,10 @@ class SetSearch : Pinned {
   Survey& survey_;
   Options options_;
   Desk desk_;
+  Guesses guesses_;
   Layout layout_;
   Workshop shop_;
-  std::optional<Readers> readers_;
+  const Readers* readers_ = nullptr;
   std::optional<Regions> regions_;
   std::deque<Visitor> visitors_;
   std::uint64_t next_look_ahead_ = 0;
