@@ -15,6 +15,7 @@
 #include "real/scenario/counts.hpp"
 #include "real/scenario/features.hpp"
 #include "real/scenario/setup.hpp"
+#include "sim/config/simplification.hpp"
 #include "sim/fuzz/counterexample.hpp"
 
 namespace walsim::cli {
@@ -118,6 +119,7 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
                    .seed = options.seed,
                    .most_steps = options.most_steps,
                    .dwells_on_base = !open.contains("workload")};
+  sim::decline_simplifications(cases.base.settings);
   ProgressLine line;
   sim::CampaignOptions campaign = options.campaign;
   campaign.on_progress = [&](const sim::Coverage& coverage) {

@@ -19,6 +19,13 @@ Setting simplifying_setting(std::string name, std::string summary) {
           Role::simplification};
 }
 
+void decline_simplifications(Settings& settings) {
+  for (const auto& [name, entry] : settings.entries()) {
+    if (entry.setting->role == Role::simplification && settings.text(name) == "auto")
+      settings.set(name, "off");
+  }
+}
+
 void Simplifications::offer(const Settings& settings, bool pays, Simplification simplification) {
   const std::string& value = settings.text(simplification.setting);
   if (value == "off" || (value == "auto" && !pays)) return;

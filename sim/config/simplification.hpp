@@ -31,6 +31,9 @@ bool monitors_any(const System& system) {
 // The values are off, on, and auto: on where it is sound and pays.
 Setting simplifying_setting(std::string name, std::string summary);
 
+// Turns each auto into off. Random runs have nothing to gain from them.
+void decline_simplifications(Settings& settings);
+
 // The ones that a system is to get.
 class Simplifications {
  public:

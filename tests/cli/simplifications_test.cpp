@@ -27,6 +27,15 @@ TEST_F(Simplifications, AutoPollsOnlyWhereThatPaysAndHidesNothing) {
   EXPECT_TRUE(says(result.out, {"no-lost-wakeup is violated"}));
 }
 
+TEST_F(Simplifications, RandomRunsDoWithoutThemUnlessTold) {
+  const Words fuzz{"fuzz", "stale-fd", "--set", "walsenders=2", "--runs", "20", "--set"};
+  for (const std::string value : {"auto", "on"}) {
+    Words arguments = fuzz;
+    arguments.push_back("walsenders_poll=" + value);
+    EXPECT_EQ(static_cast<bool>(says(walsim(arguments).out, {"(walsenders_poll)"})), value == "on");
+  }
+}
+
 TEST_F(Simplifications, AreRefusedWhereTheyAreUnsound) {
   for (const std::string name : {"walsenders_poll", "coarse_writers"}) {
     const std::string on = name + "=on";

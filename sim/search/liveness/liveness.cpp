@@ -236,7 +236,8 @@ SearchResult search_with_liveness(const Builder& build, const SearchOptions& opt
   std::optional<Stopwatches> stopwatches;
   SearchResult result =
       search_safety(without_liveness(build), options, [&](Automata& automata, StateCount states) {
-        if (states > options.most_states_for_graph && options.prefix.empty())
+        if (states > options.most_states_for_graph && options.prefix.empty() &&
+            options.strategy != Strategy::bfs)
           stopwatches.emplace(automata);
       });
   if (result.outcome == Outcome::violated) prefer_earlier_breach(build, result);
