@@ -1,6 +1,7 @@
 // The search by sets on several threads.
 #include <gtest/gtest.h>
 
+#include "properties/bench.hpp"
 #include "sim/config/experiment.hpp"
 #include "sim/search/search.hpp"
 
@@ -8,11 +9,15 @@ namespace walsim::sim {
 namespace {
 
 SearchResult on_threads(unsigned threads, const Experiment& experiment) {
-  return search(experiment.builder(), {.strategy = Strategy::sets,
-                                       .reduce = false,
-                                       .threads = threads,
-                                       .most_states_for_shortest = 0,
-                                       .large_work = 20'000});
+  const Builder build = [&](System& system) {
+    experiment.build(system);
+    properties::watch_bench_ring_pageaddr(system);
+  };
+  return search(build, {.strategy = Strategy::sets,
+                        .reduce = false,
+                        .threads = threads,
+                        .most_states_for_shortest = 0,
+                        .large_work = 20'000});
 }
 
 TEST(SharedSearch, CountsWhatSpinCounts) {
@@ -25,8 +30,7 @@ TEST(SharedSearch, CountsWhatSpinCounts) {
 }
 
 TEST(SharedSearch, FindsTheTraceThatOneThreadFinds) {
-  Experiment ring = Experiment("bench-ring").with({{"walsenders", "1"}, {"read_path", "v4"}});
-  ring.properties = {"no-unexpected-pageaddr"};
+  const Experiment ring = Experiment("bench-ring").with({{"walsenders", "1"}, {"read_path", "v4"}});
   const SearchResult alone = on_threads(1, ring);
   ASSERT_EQ(alone.outcome, Outcome::violated);
   EXPECT_EQ(on_threads(3, ring).schedule, alone.schedule);
