@@ -125,9 +125,9 @@ void Visitor::find_failure(Set candidates) {
 
 void Visitor::tidy() {
   const std::span<const VectorId> unpacked = frontier.put_away();
+  // No other thread is served meanwhile: its errand could count the states while the roots move.
   diagram.collect([&](Nodes::RootVisitor keep) {
     for (const VectorId id : unpacked) {
-      shop_.desk.serve();
       keep(frontier.vectors()[id].expanded);
       keep(frontier.vectors()[id].waiting);
     }
