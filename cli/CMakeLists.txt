@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 set(model_dir ${PROJECT_SOURCE_DIR}/model)
-file(GLOB_RECURSE built_in_files CONFIGURE_DEPENDS ${model_dir}/*.toml ${model_dir}/postgres/*.cpp)
+file(GLOB_RECURSE built_in_files CONFIGURE_DEPENDS ${model_dir}/*.toml ${model_dir}/postgres/*.cpp
+     ${PROJECT_SOURCE_DIR}/traces/*.json)
 # The list is a dependency too, so that a file that is removed leaves the program.
 file(CONFIGURE OUTPUT built_in_files.txt CONTENT "${built_in_files}")
 add_custom_command(OUTPUT built_in_files.cpp

@@ -14,6 +14,9 @@ inline constexpr Option kSet{"--set", "NAME=VALUE",
                              "Override a setting. A,B,C runs each value and compares them"};
 inline constexpr Option kBug{"--bug", "ID", "Switch one historical fix off"};
 inline constexpr Option kProperty{"--property", "NAME", "Check only this one; may be repeated"};
+inline constexpr Option kConf{"--conf", "FILE", "Take settings from a postgresql.conf"};
+inline constexpr Option kReach{
+    "--reach", "EVENT", "Show the shortest run to an event, or to an error with these words"};
 inline constexpr Option kThreads{"--threads", "N", "Default: every core", number_in<1, 1024>};
 inline constexpr Option kSearch{"--search", "auto|sets|bfs", "By sets of states, or breadth-first"};
 inline constexpr Option kReduce{"--reduce", "auto|none", "State-space reductions"};

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/export/state_graph.hpp"
@@ -11,15 +13,20 @@
 namespace walsim::cli {
 namespace {
 
+void refuse_together(const Arguments& arguments, const Option& one, const Option& other) {
+  if (arguments.has(one) && arguments.has(other))
+    throw sim::InputError(fmt::format("{} does not go with {}", one.name, other.name));
+}
+
 ExitCode run_check_command(const Arguments& arguments) {
   const std::vector<Variant> variants =
       variants_of(load_scenario(arguments.operands[0]), arguments);
   const sim::SearchOptions options = search_options(arguments);
   OutputFiles files(arguments);
   StateGraphs graphs(arguments);
-  if (arguments.has(kBarriers) && arguments.has(kGraph)) {
-    throw sim::InputError("--graph does not go with --barriers");
-  }
+  refuse_together(arguments, kGraph, kBarriers);
+  refuse_together(arguments, kReach, kBarriers);
+  refuse_together(arguments, kReach, kProperty);
   if (arguments.has(kBarriers)) return check_barriers(variants, arguments, options, files);
   const ExitCode code = run_within_budgets(variants, arguments, [&](const Variant& variant) {
     Report report = check(variant.scenario, options, variant.title());
@@ -35,8 +42,8 @@ const sim::Register<Command> check_command{{
     .name = "check",
     .summary = "Search every interleaving, and show the shortest failure",
     .operands = {{"SCENARIO", "A name from `walsim list scenarios`, or a TOML file"}},
-    .options = {kSet, kBug, kProperty, kBarriers, kSearch, kReduce, kThreads, kMaxTime, kMaxMemory,
-                kMaxPreemptions, kOut, kGraph, kForce, kSteps, kJson},
+    .options = {kSet, kConf, kBug, kProperty, kReach, kBarriers, kSearch, kReduce, kThreads,
+                kMaxTime, kMaxMemory, kMaxPreemptions, kOut, kGraph, kForce, kSteps, kJson},
     .run = run_check_command,
 }};
 

@@ -64,7 +64,7 @@ const sim::Register<Command> explore_command{{
     .name = "explore",
     .summary = "Step through interleavings at a prompt",
     .operands = {{"SCENARIO|TRACE", "A scenario as for `check`, or a saved trace"}},
-    .options = {kSetOne, kBug, kProperty, kPgConfig, kKnown, kThreads, kMaxTime, kMaxMemory},
+    .options = {kSetOne, kConf, kBug, kProperty, kPgConfig, kKnown, kThreads, kMaxTime, kMaxMemory},
     .run = run_explore_command,
 }};
 

@@ -95,8 +95,8 @@ const sim::Register<Command> fuzz_command{{
     .summary = "Run generated workloads and schedules, and shrink the first failure",
     .operands = {{"SCENARIO",
                   "A name from `walsim list scenarios`, such as primary, or a TOML file"}},
-    .options = {kSet, kBug, kProperty, kPgConfig, kKnown, kSeed, kRuns, kShard, kThreads, kMaxTime,
-                kMaxMemory, kMaxSteps, kOut, kForce, kSteps, kJson},
+    .options = {kSet, kConf, kBug, kProperty, kPgConfig, kKnown, kSeed, kRuns, kShard, kThreads,
+                kMaxTime, kMaxMemory, kMaxSteps, kOut, kForce, kSteps, kJson},
     .run = run_fuzz_command,
 }};
 

@@ -10,6 +10,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/run/report.hpp"
+#include "cli/source/errors.hpp"
 #include "cli/source/functions.hpp"
 #include "cli/source/reach.hpp"
 #include "sim/process/memory/memory.hpp"
@@ -23,10 +24,11 @@ using sim::Registry;
 struct Item {
   std::string name;
   std::string summary;
-  JsonObject fields{};   // besides those two
-  std::string detail{};  // follows the summary in a listing
-  std::string file{};    // is printed when the item is asked for by name
-  std::string entry{};   // stands for it in a listing, if a row cannot
+  JsonObject fields{};    // besides those two
+  std::string detail{};   // follows the summary in a listing
+  std::string file{};     // is printed when the item is asked for by name
+  std::string entry{};    // stands for it in a listing, if a row cannot
+  std::string heading{};  // that it is listed under
 };
 
 std::vector<Item> scenarios() {
@@ -83,39 +85,44 @@ std::vector<Item> profiles() {
   return items;
 }
 
-// The models, or the studies, that take this group of settings.
-template <class Entry>
-std::vector<std::string> users_of(const sim::SettingGroup& group) {
-  std::vector<std::string> names;
-  for (const Entry& entry : Registry<Entry>::all()) {
-    const auto& groups = entry.setting_groups;
-    if (std::count(groups.begin(), groups.end(), group.name) > 0) names.push_back(entry.name);
+// A user's patch may give any model a use for its setting.
+bool heeds(const sim::Model& model, const sim::SettingGroup& group, const std::string& setting) {
+  if (group.name == sim::kMemorySettings) return !model.validate;
+  if (std::ranges::count(model.setting_groups, group.name) == 0) return false;
+  return model.heeded.empty() || group.name != model.setting_groups.front() ||
+         setting.starts_with("my") || std::ranges::count(model.heeded, setting) > 0;
+}
+
+Item setting_item(const sim::Setting& setting, const sim::SettingGroup& group) {
+  std::vector<std::string> models;
+  for (const sim::Model& model : Registry<sim::Model>::all()) {
+    if (heeds(model, group, setting.name)) models.push_back(model.name);
   }
-  return names;
+  std::vector<std::string> in_studies;
+  for (const model::Study& study : Registry<model::Study>::all()) {
+    if (std::ranges::count(study.setting_groups, group.name) > 0) in_studies.push_back(study.name);
+  }
+  Item item{setting.name, setting.summary};
+  item.detail =
+      fmt::format(" [{}; default {}]", setting.type.describe(), shell_quoted(setting.default_text));
+  item.heading = !models.empty()       ? "In the model " + sim::join(models, ", ")
+                 : !in_studies.empty() ? "In the study " + sim::join(in_studies, ", ")
+                                       : "";
+  item.fields.add("values", setting.type.describe())
+      .add("default", setting.type.parse(setting.default_text))
+      .add("models", models)
+      .add("studies", in_studies);
+  return item;
 }
 
 std::vector<Item> settings() {
   std::vector<Item> items;
   for (const sim::SettingGroup& group : Registry<sim::SettingGroup>::all()) {
     if (group.name == model::kCostSettings) continue;  // the default profile lists these
-    std::vector<std::string> models = users_of<sim::Model>(group);
-    for (const sim::Model& model : Registry<sim::Model>::all()) {
-      if (group.name == sim::kMemorySettings && !model.validate) models.push_back(model.name);
-    }
-    const std::vector<std::string> in_studies = users_of<model::Study>(group);
-    const std::string users = models.empty() && !in_studies.empty()
-                                  ? "measure " + sim::join(in_studies, ", ")
-                                  : sim::join(models, ", ");
-    for (const sim::Setting& setting : group.settings) {
-      Item& item = items.emplace_back(Item{setting.name, setting.summary});
-      item.detail = fmt::format(" [{}; default {}; for {}]", setting.type.describe(),
-                                shell_quoted(setting.default_text), users);
-      item.fields.add("values", setting.type.describe())
-          .add("default", setting.type.parse(setting.default_text))
-          .add("models", models)
-          .add("studies", in_studies);
-    }
+    for (const sim::Setting& setting : group.settings)
+      items.push_back(setting_item(setting, group));
   }
+  std::ranges::sort(items, {}, [](const Item& item) { return std::tie(item.heading, item.name); });
   return items;
 }
 
@@ -132,10 +139,7 @@ std::vector<Item> functions() {
   const std::vector<Reach> measured = measure_reach();
   std::vector<Item> items;
   for (const FunctionText& function : model_functions()) {
-    std::vector<std::string> names;
-    for (const Reach& reach : measured) {
-      if (reach.functions.contains(function.name)) names.push_back(reach.scenario);
-    }
+    const std::vector<std::string> names = scenarios_that_reach(function.name, measured);
     Item& item = items.emplace_back(Item{function.name, summary_of(function)});
     item.entry = styled(Style::bold, function.signature("", kLineWidth)) + "\n" +
                  wrap("  File:       ", function.file) +
@@ -198,7 +202,13 @@ std::vector<Item> items_named(const Topic& topic, const std::string& name) {
 
 void show(const Topic& topic, std::vector<Item> items, bool json, std::size_t indent) {
   Table rows;
+  std::string heading;
   for (Item& item : items) {
+    if (!json && std::exchange(heading, item.heading) != item.heading) {
+      print(format_table(rows, indent + 2) + (rows.empty() ? "" : "\n") +
+            wrap(std::string(indent, ' '), styled(Style::bold, heading + ":")));
+      rows.clear();
+    }
     item.fields.add("kind", topic.singular).add("name", item.name).add("summary", item.summary);
     if (json) {
       print_json(item.fields);
@@ -208,7 +218,31 @@ void show(const Topic& topic, std::vector<Item> items, bool json, std::size_t in
       rows.push_back({item.name, item.summary + styled(Style::faint, item.detail)});
     }
   }
-  print(format_table(rows, indent));
+  print(format_table(rows, heading.empty() ? indent : indent + 2));
+}
+
+// `kind` may be empty.
+void list_by_error(const std::string& typed, std::string_view kind, bool json) {
+  std::vector<ErrorSource> sources = sources_of_error(typed);
+  std::erase_if(sources,
+                [&](const ErrorSource& each) { return !kind.empty() && each.kind != kind; });
+  if (sources.empty()) {
+    throw sim::InputError(
+        fmt::format("no {} is known to give an error with the words \"{:.200}\". Try fewer of them",
+                    kind.empty() ? "bug or scenario" : kind, typed));
+  }
+  for (const auto& [its_kind, name, error, command] : sources) {
+    if (json) {
+      print_json(JsonObject()
+                     .add("kind", its_kind)
+                     .add("name", name)
+                     .add("summary", error)
+                     .add("command", command));
+    } else {
+      print(fmt::format("{} {}\n{}  $ {}\n", its_kind, styled(Style::bold, name), wrap("  ", error),
+                        command));
+    }
+  }
 }
 
 ExitCode run_list_command(const Arguments& arguments) {
@@ -224,6 +258,10 @@ ExitCode run_list_command(const Arguments& arguments) {
         print(fmt::format("  See `walsim list {}`\n", topic.name));
       }
     }
+    return ExitCode::success;
+  }
+  if (words.back().find(' ') != std::string::npos) {
+    list_by_error(words.back(), words.size() > 1 ? topic_named(words[0]).singular : "", json);
     return ExitCode::success;
   }
   const Topic& topic = topic_named(words[0]);
@@ -248,7 +286,7 @@ const sim::Register<Command> list_command{{
     .operands = {{.name = "KIND",
                   .help =
                       "KIND is scenarios, properties, settings, bugs, findings, events, models, "
-                      "studies, profiles or functions",
+                      "studies, profiles or functions. Or the words of an error, in quotes",
                   .is_required = false},
                  {.name = "NAME",
                   .help = "A scenario, a bug or a profile is printed as a file to copy and edit",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <tuple>
 
 #include "cli/command.hpp"
 #include "cli/output/output_files.hpp"
@@ -43,22 +42,6 @@ void write_project(const std::filesystem::path& folder, const std::string& build
   }
 }
 
-// A few scenarios that reach all of the functions between them. Leaves those that none reaches.
-std::vector<std::string> take_reached(std::vector<std::string>& names) {
-  const std::vector<Reach> all = measure_reach();
-  std::vector<std::string> scenarios;
-  for (;;) {
-    const Reach& best = *std::ranges::max_element(all, {}, [&](const Reach& reach) {
-      const auto count = std::ranges::count_if(
-          names, [&](const std::string& name) { return reach.functions.contains(name); });
-      return std::tuple(count > 0 && reach.seems_to_hold, count, reach.properties);
-    });
-    const auto is_reached = [&](const std::string& name) { return best.functions.contains(name); };
-    if (std::erase_if(names, is_reached) == 0) return scenarios;
-    scenarios.push_back(best.scenario);
-  }
-}
-
 // A function of PostgreSQL may have parts in the model, whose names a user cannot guess.
 std::string callees_text(const Copies& copies) {
   std::vector<std::string> names;
@@ -85,8 +68,9 @@ std::string next_steps(const std::filesystem::path& folder, const Copies& functi
       "  cmake -S {} -B {} && cmake --build {}\n",
       shell_quoted((folder / "my_patch.cpp").string()), shell_quoted(folder.string()), build,
       build);
-  for (const std::string& scenario : take_reached(names)) {
-    text += fmt::format("  {}/my-walsim check {} --set my_patch=off,on\n", build, scenario);
+  for (const Reach& reach : take_reached(names)) {
+    text += fmt::format("  {}/my-walsim {} {} --set my_patch=off,on\n", build, reach.command(),
+                        reach.scenario);
   }
   text += "\n`walsim list functions NAME` names all the scenarios that reach a function.\n";
   if (names.empty()) return text;

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include "cli/export/exporter.hpp"
+#include "cli/export/story.hpp"
 #include "cli/input/place.hpp"
 #include "cli/input/saved_scenario.hpp"
 #include "cli/input/text_file.hpp"
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
+#include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
+#include "cli/output/trace_text.hpp"
 #include "cli/picture/scene.hpp"
 #include "cli/run/debugging.hpp"
 #include "cli/run/real_server.hpp"
@@ -25,7 +28,11 @@ constexpr Option kFormat{"--format", "text|html|itf|perfetto|dot",
 
 Report report_on(const Scenario& scenario, sim::Trace trace) {
   Report report{.scenario = scenario};
-  report.verdict = trace.failure ? Verdict::violated : Verdict::holds;
+  if (trace.failure) {
+    report.verdict = verdict_on(trace.failure->violation);
+  } else {
+    report.note_no_violation();
+  }
   sim::label(trace, scenario.name, scenario.experiment);
   report.trace = std::move(trace);
   return report;
@@ -85,16 +92,33 @@ std::string why_not_runnable(const sim::Trace& saved) {
   }
 }
 
+ExitCode show_as_saved(const sim::Trace& saved, const std::string& why,
+                       const Arguments& arguments) {
+  const std::string reason = "shown as it was saved, since it cannot be run here: " + why;
+  if (arguments.has(kJson)) {
+    print_json(saved_json(saved, reason));
+  } else {
+    if (arguments.has(kSteps)) print_steps(saved);
+    print(fmt::format("{} in {}\n{}", styled(Style::bold, trace_title(saved)),
+                      counted(saved.steps.size(), "step"), wrap("  ", reason)));
+    if (saved.failure && !saved.steps.empty()) print("\n" + summary_text(saved));
+  }
+  return exit_code(Verdict::diverged);
+}
+
 ExitCode run_replay_command(const Arguments& arguments) {
   const std::string format = arguments.value(kFormat).value_or("text");
   const std::string& path = arguments.operands[0];
   const sim::Allowance allowance(limits_of(arguments));
   sim::Trace saved = read_trace_file(path);
   const auto is_given = [&](const Option& option) { return arguments.has(option); };
-  if (format != "text" &&
-      std::ranges::none_of(std::array{kSet, kBug, kProperty, kPgConfig, kKnown, kJson}, is_given)) {
+  if (std::ranges::none_of(std::array{kSet, kBug, kProperty, kPgConfig, kKnown, kStopAt},
+                           is_given)) {
     const std::string why = why_not_runnable(saved);
-    if (!why.empty()) return export_as_saved(format, saved, why, arguments);
+    if (!why.empty() && format != "text") return export_as_saved(format, saved, why, arguments);
+    // A name that is nearly a known one is a slip, and another build can follow a server's trace.
+    if (!why.empty() && !why.ends_with('?') && !saved.build)
+      return show_as_saved(saved, why, arguments);
   }
   Scenario base = at_place(path, [&] { return scenario_of(saved); });
   attach_server(base, arguments);

@@ -11,6 +11,7 @@
 #include "cli/output/trace_text.hpp"
 #include "cli/run/report.hpp"
 #include "cli/run/report_text.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/process/execution.hpp"
 #include "sim/process/fs/spare_files.hpp"
 #include "sim/process/obligation.hpp"
@@ -30,8 +31,7 @@ sim::SearchOptions options_showing(const Explorer& explorer, ProgressLine& line)
 }
 
 Scenario checking_only(Scenario scenario, const std::string& property) {
-  scenario.experiment.properties.clear();
-  scenario.add_property(property, "find");
+  scenario.experiment.properties = {property};
   scenario.validate();
   return scenario;
 }
@@ -51,7 +51,7 @@ std::pair<Scenario, sim::Trace> route_of(const Session& session, const Scenario&
   const std::string& property = result.violation->property;
   const sim::Witness witness{result.schedule, result.loop_start};
   Scenario scenario = session.scenario();
-  scenario.add_property(property, "find");
+  if (!sim::is_sought(property)) scenario.add_property(property, "find");
   sim::Trace trace = sim::record_witness(scenario.experiment.builder(), witness);
   if (!trace.failure || trace.failure->violation.property != property) {
     scenario = searched;
@@ -63,23 +63,48 @@ std::pair<Scenario, sim::Trace> route_of(const Session& session, const Scenario&
   return {std::move(scenario), std::move(trace)};
 }
 
-void follow_finding(Session& session, std::pair<Scenario, sim::Trace> route, bool is_shortest) {
-  session.follow(std::move(route.first), std::move(route.second));
-  print(failure_text(*session.route()));
+void print_route(const Session& session, bool is_shortest) {
   if (session.has_failed()) return;
   print(fmt::format("This is now the trace, and `step` or `continue` follows its other {}{}.\n",
                     counted(session.route()->steps.size() - session.position(), "step"),
                     is_shortest ? ", the fewest possible" : ""));
 }
 
+// The session's own properties go on being checked, so its run can go on past the event.
+void follow_to_event(Session& session, const Scenario& searched, const sim::SearchResult& result) {
+  const sim::Overtime overtime;
+  const sim::Trace found = tidied_after(
+      session.moves(), searched, sim::record(searched.experiment.builder(), result.schedule));
+  print(failure_text(found));
+  session.follow(session.scenario(),
+                 sim::record(session.scenario().experiment.builder(), sim::schedule_of(found)));
+  if (session.route()->failure)
+    print(fmt::format("On the way, {}.\n",
+                      sim::outcome_text(session.route()->failure->violation.property)));
+  print_route(session, result.shortest);
+}
+
+// `wanted` is empty, a property, an event or the words of an error.
+Scenario scenario_to_find(Scenario scenario, const std::string& wanted) {
+  if (wanted.empty()) return scenario;
+  std::vector<std::string> names = sim::Registry<sim::Property>::names();
+  if (std::ranges::count(names, sim::lowercase(wanted)) > 0)
+    return checking_only(scenario, sim::lowercase(wanted));
+  std::ranges::copy(sim::Registry<sim::Goal>::names(), std::back_inserter(names));
+  if (wanted.find(' ') == std::string::npos &&
+      std::ranges::count(names, sim::lowercase(wanted)) == 0)
+    throw sim::InputError(sim::unknown_name("property or event", wanted, names));
+  scenario.seek(wanted, "find");
+  scenario.validate();
+  return scenario;
+}
+
 void find_violation(Explorer& explorer, Phrase& phrase) {
   Session& session = explorer.session;
-  const auto property = phrase.word();
-  phrase.finish();
-  if (session.has_failed() && !property)
+  const std::string wanted = phrase.rest();
+  if (session.has_failed() && wanted.empty())
     throw sim::InputError("the run has failed; go `back` first");
-  Report report{.scenario =
-                    property ? checking_only(session.scenario(), *property) : session.scenario()};
+  Report report{.scenario = scenario_to_find(session.scenario(), wanted)};
   ProgressLine line;
   sim::SearchOptions options = options_showing(explorer, line);
   options.prefix = session.moves();
@@ -87,22 +112,30 @@ void find_violation(Explorer& explorer, Phrase& phrase) {
   std::optional<sim::Allowance> allowance(options.limits());
   const sim::SearchResult result = sim::search(report.scenario.experiment.builder(), options);
   line.clear();
+  if (result.outcome == sim::Outcome::violated && report.scenario.sought() && !wanted.empty()) {
+    allowance.reset();
+    return follow_to_event(session, report.scenario, result);
+  }
   if (result.outcome == sim::Outcome::violated) {
-    auto route = route_of(session, report.scenario, result);
+    auto [scenario, route] = route_of(session, report.scenario, result);
     allowance.reset();  // the session must not be left half way
-    return follow_finding(session, std::move(route), result.shortest);
+    session.follow(std::move(scenario), std::move(route));
+    print(failure_text(*session.route()));
+    return print_route(session, result.shortest);
   }
 
   const bool holds = result.outcome == sim::Outcome::holds;
   explorer.ran_out |= !holds;
-  report.verdict = holds ? Verdict::holds : Verdict::incomplete;
+  report.reason = result.why_incomplete;
+  if (holds) report.note_no_violation();
   report.states = result.states;
   report.is_count_exact = result.is_count_exact;
   report.bounds = sim::Execution(session.scenario().experiment.builder()).system().bounds();
   if (holds) report.note_merges(result);
   report.seconds = stopwatch.seconds();
-  print(fmt::format("From here on: {}\n{}", headline(report),
-                    holds ? bounds_text(report) : wrap("  ", result.why_incomplete)));
+  print(fmt::format("From here on: {}\n{}{}", headline(report),
+                    report.reason.empty() ? "" : wrap("  ", report.reason),
+                    holds ? bounds_text(report) : ""));
 }
 
 bool is_liveness(const Scenario& scenario) {
@@ -164,8 +197,8 @@ void find_point_of_doom(Explorer& explorer, Phrase& phrase) {
 const sim::Register<Verb> searching_verbs{
     {"find",
      {"f"},
-     "[PROPERTY]",
-     "Search every continuation for a violation, and make it the trace",
+     "[PROPERTY|EVENT|ERROR]",
+     "Search every continuation for a violation, an event or an error, and make it the trace",
      find_violation},
     {"doomed",
      {},

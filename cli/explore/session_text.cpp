@@ -9,6 +9,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/trace_text.hpp"
 #include "cli/picture/values.hpp"
+#include "sim/config/sought.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -105,7 +106,7 @@ std::string standing_text(const Session& session) {
 
 std::string failure_text(const sim::Trace& trace) {
   return fmt::format("{} in {}:\n{}",
-                     styled(Style::bad, trace.failure->violation.property + " is violated"),
+                     styled(Style::bad, sim::outcome_text(trace.failure->violation.property)),
                      counted(trace.steps.size(), "step"), summary_text(trace));
 }
 

@@ -141,6 +141,7 @@ Words completions(const Session& session, const Words& before) {
   offer("FUNCTION", 2, function_names);
   offer("CELL", 2, [&] { return value_names(session); });
   offer("PROPERTY", 1, sim::Registry<sim::Property>::names);
+  offer("EVENT", 1, sim::Registry<sim::Goal>::names);
   offer("COMMAND", 1, sim::Registry<Verb>::names);
   return all;
 }

@@ -63,7 +63,7 @@ std::string chosen_settings(const sim::Trace& trace) {
 // `why` it does not replay; empty if it does, or if that is not known.
 ShownRun saved_run(const sim::Trace& saved, const std::string& why) {
   std::vector<std::string> remarks;
-  if (!why.empty()) remarks.push_back("Shown as it was saved. It no longer replays: " + why + ".");
+  if (!why.empty()) remarks.push_back("Shown as it was saved, and not run again: " + why + ".");
   if (lacks_picture(saved)) {
     remarks.emplace_back(
         "There is no picture, as the trace has no structured values and cannot be run again for "
@@ -137,6 +137,8 @@ ExitCode export_as_saved(const std::string& format, const sim::Trace& saved, con
                        : save_export(files, format, saved.scenario, saved);
   warn(fmt::format("{} shows the trace as it was saved, since it cannot be run here: {}",
                    shell_quoted(path), why));
+  if (arguments.has(kJson) && !files.go_to_stream())
+    print_json(saved_json(saved, why).add("export", path));
   return exit_code(Verdict::diverged);
 }
 

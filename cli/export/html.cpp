@@ -8,6 +8,7 @@
 #include "cli/export/story.hpp"
 #include "cli/picture/scene.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/trace/json.hpp"
 #include "sim/trace/trace_file.hpp"
 
@@ -32,7 +33,10 @@ JsonObject as_json(const PagePicture::Piece& piece) {
 JsonObject as_json(const PagePicture& page) {
   JsonObject object;
   if (page.address) object.add("address", page.address->value);
-  return object.add("pieces", as_json(page.pieces)).add("used", page.used).add("text", page.text);
+  return object.add("pieces", as_json(page.pieces))
+      .add("used", page.used)
+      .add("text", page.text)
+      .add("torn", page.is_torn);
 }
 
 JsonObject as_json(const PositionPicture& position) {
@@ -79,7 +83,8 @@ JsonObject as_json(const sim::Highlight& highlight) {
   return JsonObject()
       .add("step", highlight.step + 1)
       .add("text", highlight.text)
-      .add("in", highlight.function);
+      .add("in", highlight.function)
+      .add("fault", highlight.is_fault);
 }
 
 JsonObject as_json(const Arrow& arrow) {
@@ -130,6 +135,7 @@ class PictureParts {
     for (const ServerPicture& server : scene.pictures()) {
       servers.push_back(JsonObject()
                             .add("prefix", server.prefix)
+                            .add("state", server.state)
                             .add("ringSize", server.ring_size)
                             .add("positions", number(as_json(server.positions)))
                             .add("ring", number(as_json(server.ring)))
@@ -149,10 +155,13 @@ std::string page_data(const std::vector<ShownRun>& runs) {
   std::vector<JsonObject> objects;
   for (const ShownRun& run : runs) {
     const Story story(*run.trace);
+    const std::string property = run.trace->failure ? run.trace->failure->violation.property : "";
     objects.push_back(JsonObject()
                           .add("name", run.name)
                           .add("setup", run.setup)
                           .add("remark", run.remark)
+                          .add("outcome", run.trace->failure ? sim::outcome_text(property) : "")
+                          .add("deed", run.trace->failure ? sim::deed_text(property) : "")
                           .add("sameUpTo", parting_step(*runs[0].trace, *run.trace))
                           .add("lanes", story.lanes)
                           .add("summary", as_json(story.summary))

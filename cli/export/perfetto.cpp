@@ -6,6 +6,7 @@
 #include "cli/export/story.hpp"
 #include "cli/picture/scene.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/trace/json.hpp"
 
 namespace walsim::cli {
@@ -165,7 +166,7 @@ class Timeline {
       add("i", "failure", "the steps from here on repeat for ever", 0, start_of(failure.loop_start))
           .add("s", "g");
     }
-    add("i", "failure", failure.violation.property + " is violated", 0,
+    add("i", "failure", sim::outcome_text(failure.violation.property), 0,
         start_of(trace_.steps.size()))
         .add("s", "g")
         .add("args", JsonObject().add("message", sim::full_message(failure)));

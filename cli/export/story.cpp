@@ -7,6 +7,7 @@
 
 #include "cli/picture/values.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/config/sought.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -153,7 +154,7 @@ std::size_t parting_step(const sim::Trace& one, const sim::Trace& other) {
 
 std::string trace_title(const sim::Trace& trace) {
   if (!trace.failure) return trace.scenario;
-  return trace.scenario + ": " + trace.failure->violation.property + " is violated";
+  return trace.scenario + ": " + sim::outcome_text(trace.failure->violation.property);
 }
 
 }  // namespace walsim::cli

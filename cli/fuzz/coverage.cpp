@@ -11,6 +11,8 @@
 namespace walsim::cli {
 namespace {
 
+constexpr std::size_t kRarestShown = 4;
+
 // Rarest first.
 using Counts = std::vector<std::pair<std::uint64_t, std::string>>;
 
@@ -47,6 +49,16 @@ void add_row(Table& rows, std::string heading, const Counts& counts, bool reache
   if (!parts.empty()) rows.push_back({std::move(heading), sim::join(parts, " ")});
 }
 
+// Most of those that were never called belong to other models, so only the JSON has them.
+std::string calls_text(Counts functions) {
+  std::erase_if(functions, [](const auto& each) { return each.first == 0; });
+  std::string text = counted(functions.size(), "function") + ", which --json lists";
+  functions.resize(std::min(functions.size(), kRarestShown));
+  if (!functions.empty()) text += "; least often";
+  for (const auto& [count, name] : functions) text += fmt::format(" {}={}", name, grouped(count));
+  return text;
+}
+
 sim::JsonObject counts_json(const Counts& counts) {
   sim::JsonObject object;
   for (const auto& [count, name] : counts) object.add(name, count);
@@ -67,9 +79,8 @@ std::string coverage_text(const sim::Coverage& coverage, const std::vector<std::
     rows.push_back({"guided:", counted(coverage.guided, "run") + " built on earlier ones"});
   }
   add_row(rows, "never happened:", events, false);
-  add_row(rows, "never called:", functions, false);
   add_row(rows, "happened:", events, true);
-  add_row(rows, "called:", functions, true);
+  if (!functions.empty()) rows.push_back({"called:", calls_text(functions)});
   return format_table(rows, 2);
 }
 

@@ -41,7 +41,7 @@ std::string generated_text(const sim::Settings& settings, const sim::SettingName
 sim::Counterexample shrink_to_same_bug(sim::Cases cases, sim::FailedRun failed) {
   if (cases.base.settings.text("known") == "fail") {
     sim::Changes only = {{"known", "count"}};
-    for (std::size_t i = real::kFirstKnownBug; i < failed.tally.counts.size(); ++i) {
+    for (std::size_t i = real::kFirstKnownBug; i < real::kCountNames.size(); ++i) {
       if (failed.tally.counts[i] > 0) only[0].second = real::kCountNames.at(i);
     }
     cases.base = cases.base.with(only);
@@ -154,6 +154,7 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
       "generated", sim::to_json(std::vector<std::string>(cases.open.begin(), cases.open.end())));
   report.more_json.emplace_back("coverage", coverage_json(result.coverage, goals));
   if (!result.failure) report.closing = "\n" + coverage_text(result.coverage, goals);
+  report.counts = std::move(result.coverage.counts);
   report.seconds = stopwatch.seconds();
   return report;
 }

@@ -1,5 +1,5 @@
 // Files that are compiled into the program. The build registers those in model/scenarios,
-// bugs, findings and profiles; any source file can add more:
+// bugs, findings and profiles, and in traces; any source file can add more:
 //   const sim::Register<cli::ScenarioFile> mine{{"my-scenario", R"(model = "primary" ...)"}};
 #pragma once
 
@@ -27,6 +27,13 @@ struct FindingFile {
   static constexpr std::string_view kind = "finding";
   std::string name;
   std::string text;
+};
+
+// Named after its bug, and after a wrong fix if it is of one.
+struct TraceFile {
+  static constexpr std::string_view kind = "trace";
+  std::string name;
+  std::string_view text;
 };
 
 struct ProfileFile {

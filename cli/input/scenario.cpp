@@ -12,6 +12,8 @@
 #include "cli/input/text_file.hpp"
 #include "model/systems/guc/guc.hpp"
 #include "real/scenario/setup.hpp"
+#include "sim/config/sought.hpp"
+#include "sim/fuzz/generator.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -121,14 +123,15 @@ void Scenario::apply(const std::vector<Assignment>& assignments) {
     problems.attempt([&] {
       if (experiment.is_real()) {
         at_place(each.place, [&] { experiment.settings.set(each.name, real_value(each)); });
-        chosen.insert(sim::lowercase(sim::trim(each.name)));
+        ignored.erase(*chosen.insert(sim::lowercase(sim::trim(each.name))).first);
         return;
       }
       model::SettingsTaken taken = at_place(each.place, [&] {
         return model::SetConfigOption(experiment.settings, given, each.name, each.value);
       });
       chosen.merge(taken.chosen);
-      ignored = std::move(taken.ignored);
+      std::erase_if(ignored, model::is_postgres_setting);
+      ignored.merge(taken.ignored);
       caveats = std::move(taken.caveats);
     });
   }
@@ -140,6 +143,20 @@ void Scenario::add_property(std::string_view property, std::string_view place) {
       at_place(place, [&] { return Registry<sim::Property>::named(property).name; });
   std::vector<std::string>& list = experiment.properties;
   if (std::find(list.begin(), list.end(), known) == list.end()) list.push_back(known);
+}
+
+void Scenario::seek(std::string_view event, std::string_view place) {
+  experiment.properties = {at_place(place, [&] { return sim::seeking(event); })};
+  experiment.goals.clear();
+}
+
+std::optional<std::string> Scenario::sought() const {
+  const auto found = std::ranges::find_if(experiment.properties, sim::is_sought);
+  return found != experiment.properties.end() ? std::optional(*found) : std::nullopt;
+}
+
+bool Scenario::is_meant_for_fuzz() const {
+  return sim::open_settings(*experiment.model, chosen).contains("workload");
 }
 
 void Scenario::validate() const { experiment.validate(); }

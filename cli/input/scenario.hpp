@@ -29,12 +29,20 @@ struct Choices {
   std::vector<Fault> bugs;
   std::map<std::string, std::string> settings;  // each with the value that it would have otherwise
   std::set<std::string> implied;                // settings that walsim has chosen on their account
+  bool wants_other_scenarios = true;            // to be named, if a patch never runs in this one
 };
 
 struct Scenario {
   // Each throws an InputError that names the place. Settings may go by PostgreSQL's names.
   void apply(const std::vector<Assignment>& assignments);
   void add_property(std::string_view property, std::string_view place);
+
+  // Asks for nothing but a run to this event or error.
+  void seek(std::string_view event, std::string_view place);
+  [[nodiscard]] std::optional<std::string> sought() const;  // as a property
+
+  // One that leaves its workload to be drawn has next to nothing to do in a search.
+  [[nodiscard]] bool is_meant_for_fuzz() const;
 
   // Throws InputError unless the settings fit together, and the properties fit the model.
   void validate() const;
@@ -46,7 +54,7 @@ struct Scenario {
 
   // apply() keeps these three up to date.
   std::map<std::string, std::string> given{};  // PostgreSQL's settings, as they were typed
-  std::set<std::string> ignored{};             // those of them that the model has no use for
+  std::set<std::string> ignored{};             // those that the run has no use for
   std::vector<std::string> caveats{};          // a sentence for each value that it cannot express
 
   Choices choices{};

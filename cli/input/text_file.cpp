@@ -89,7 +89,7 @@ std::string read_bytes(const std::string& path, std::size_t most_bytes, bool jso
   return bytes;
 }
 
-std::string as_text(std::string bytes) {
+std::string as_text(std::string bytes, Blank blank = Blank::refused) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     throw InputError("the file is in UTF-16; save it as UTF-8");
   }
@@ -97,7 +97,7 @@ std::string as_text(std::string bytes) {
     throw InputError("the file is not UTF-8 text: it holds zero bytes");
   }
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  if (sim::trim(bytes).empty()) throw InputError("the file is empty");
+  if (blank == Blank::refused && sim::trim(bytes).empty()) throw InputError("the file is empty");
   std::size_t length = std::min(bytes.find('\r'), bytes.size());
   char previous = 0;
   for (const char c : std::string_view(bytes).substr(length)) {
@@ -134,8 +134,24 @@ bool nests_too_deeply(std::string_view line, std::size_t& depth) {
 
 }  // namespace
 
-std::string read_text_file(const std::string& path, std::size_t most_bytes) {
-  return at_place(path, [&] { return as_text(read_bytes(path, most_bytes, false)); });
+std::string read_text_file(const std::string& path, std::size_t most_bytes, Blank blank) {
+  return at_place(path, [&] { return as_text(read_bytes(path, most_bytes, false), blank); });
+}
+
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
+                                            const std::vector<std::string_view>& extensions) {
+  std::vector<std::filesystem::path> files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::filesystem::path& path = entry.path();
+    if (std::ranges::count(extensions, path.extension().string()) > 0 &&
+        !path.filename().string().starts_with('.') && !entry.is_directory()) {
+      files.push_back(path);
+    }
+  }
+  if (error) throw InputError(fmt::format("{}: {}", folder.string(), error.message()));
+  std::ranges::sort(files);
+  return files;
 }
 
 std::string read_json_file(const std::string& path) {

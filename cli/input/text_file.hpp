@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -12,9 +13,16 @@ namespace walsim::cli {
 inline constexpr std::size_t kLargestScenario = std::size_t{64} << 10U;
 inline constexpr std::size_t kDeepestNesting = 32;
 
+enum class Blank : std::uint8_t { refused, allowed };
+
 // The text of a file, or of standard input for "-", without a byte-order mark and with "\n" ending
-// its lines. Throws InputError if it is missing, empty, too large or no text.
-std::string read_text_file(const std::string& path, std::size_t most_bytes);
+// its lines. Throws InputError if it is missing, blank, too large or no text.
+std::string read_text_file(const std::string& path, std::size_t most_bytes,
+                           Blank blank = Blank::refused);
+
+// The files with these extensions, in order of name and without hidden ones. Throws InputError.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
+                                            const std::vector<std::string_view>& extensions);
 
 // The same, with its nesting checked. Only memory limits its size, since walsim writes such files.
 std::string read_json_file(const std::string& path);

@@ -25,9 +25,9 @@ std::size_t width(std::string_view text) {
 
 }  // namespace
 
-std::string wrap(std::string_view lead, std::string_view text) {
+std::string wrap(std::string_view lead, std::string_view text, std::size_t columns) {
   const std::size_t indent = width(lead);
-  const std::size_t last_column = std::max(kLineWidth, indent + kNarrowestColumn);
+  const std::size_t last_column = std::max(columns, indent + kNarrowestColumn);
   std::string lines(lead);
   std::size_t column = indent;
   for (const std::string_view word : sim::split(text, " \n")) {
@@ -45,7 +45,7 @@ std::string wrap(std::string_view lead, std::string_view text) {
   return lines + "\n";
 }
 
-std::string format_table(const Table& rows, std::size_t indent) {
+std::string format_table(const Table& rows, std::size_t indent, std::size_t columns) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -57,7 +57,7 @@ std::string format_table(const Table& rows, std::size_t indent) {
     for (std::size_t i = 0; i + 1 < row.size(); ++i) {
       lead += row[i] + std::string(widths[i] - width(row[i]) + kColumnGap, ' ');
     }
-    text += wrap(lead, row.empty() ? "" : row.back());
+    text += wrap(lead, row.empty() ? "" : row.back(), columns);
   }
   return text;
 }

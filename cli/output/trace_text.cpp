@@ -6,6 +6,7 @@
 #include "cli/output/table.hpp"
 #include "cli/output/terminal.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/process/event.hpp"
 #include "sim/trace/summary.hpp"
 
@@ -46,7 +47,7 @@ std::string effect_text(const Effect& effect) {
       return effect.name == sim::kErrorNote ? styled(Style::bad, "raises: " + effect.value)
                                             : styled(Style::bold, effect.value);
     case Effect::Kind::fail:
-      return styled(Style::bad, "violates " + effect.name);
+      return styled(Style::bad, sim::deed_text(effect.name));
     case Effect::Kind::restart:
       break;
   }
@@ -88,7 +89,8 @@ Table event_rows(const sim::Trace& trace) {
     const bool same_function = std::exchange(function, event.function) == event.function;
     rows.push_back({styled(Style::faint, fmt::format("{:{}}", event.step + 1, digits)),
                     same_process ? "" : styled(Style::bold, actor),
-                    event.text + (same_process && same_function ? "" : in_function(function))});
+                    (event.is_fault ? styled(Style::doubtful, event.text) : event.text) +
+                        (same_process && same_function ? "" : in_function(function))});
   }
   return rows;
 }

@@ -21,6 +21,7 @@ struct PagePicture {
   std::vector<Piece> pieces{};          // none if there are too many to tell apart
   model::Size used = 0;
   std::string text{};
+  bool is_torn = false;  // a crash has changed it, and nobody has written it since
 };
 
 struct PositionPicture {
@@ -41,21 +42,21 @@ struct FilePicture {
   model::SegNo segno;
   model::Lsn start;
   std::vector<PagePicture> pages{};
-  model::Size pages_written = 0;  // if there are many, `pages` is empty
+  std::optional<model::Size> pages_written{};  // if it is known; of many, `pages` is empty
   bool unsynced = false;
 };
 
 struct DescriptorPicture {
   std::string process;
-  std::string variable;   // such as ws_file
-  std::string opened_as;  // empty if it is closed
-  std::string file;       // the name that this file has now; empty once it is unlinked
-  std::string segno_variable;
+  std::string variable;        // such as ws_file
+  std::string opened_as;       // empty if it is closed
+  std::string file;            // the name that this file has now; empty once it is unlinked
+  std::string segno_variable;  // empty if there is none
   std::string segno;
-  bool disagree = false;  // it is open, and was opened for another segment
+  bool disagree = false;  // since it was opened, the variable has been set to another segment
 };
 
-// A wait list, a lock or a latch that is in use.
+// A wait list, a lock or a latch.
 struct WaitPicture {
   std::string cell;
   std::string text;
@@ -69,6 +70,7 @@ struct ServerPicture {
   std::vector<FilePicture> files{};
   std::vector<DescriptorPicture> descriptors{};
   std::vector<WaitPicture> waits{};
+  std::string state{};  // such as "crashed in step 12"; may be empty
 };
 
 }  // namespace walsim::cli

@@ -42,13 +42,15 @@ Table file_rows(const ServerPicture& server) {
   for (const FilePicture& file : server.files) {
     std::string name = file.name + (file.unsynced ? " (not synced)" : "");
     if (file.pages.empty())
-      rows.push_back({name, counted(file.pages_written, "page") + " written"});
+      rows.push_back(
+          {name, file.pages_written ? counted(*file.pages_written, "page") + " written" : ""});
     model::Lsn place = file.start;
     for (const PagePicture& page : file.pages) {
       const bool is_old = page.address && *page.address != place;
-      rows.push_back(
-          {std::exchange(name, ""),
-           page_bar(page) + (is_old ? ", left where " + to_string(place) + " belongs" : "")});
+      rows.push_back({std::exchange(name, ""),
+                      page_bar(page) +
+                          (page.is_torn ? styled(Style::bad, ", torn by the crash") : "") +
+                          (is_old ? ", left where " + to_string(place) + " belongs" : "")});
       place += model::XLOG_BLCKSZ;
     }
   }
@@ -61,7 +63,7 @@ Table descriptor_rows(const ServerPicture& server) {
     std::string file = each.opened_as.empty() ? "closed" : "open on " + each.opened_as;
     if (each.file != each.opened_as)
       file += each.file.empty() ? ", unlinked" : ", now " + each.file;
-    const std::string segno = fmt::format("{} = {}", each.segno_variable, each.segno);
+    const std::string segno = each.segno.empty() ? "" : each.segno_variable + " = " + each.segno;
     rows.push_back({each.process, each.variable + " " + file,
                     each.disagree ? styled(Style::bad, segno + " <- they disagree") : segno});
   }
@@ -86,7 +88,8 @@ std::string picture_text(const ServerPicture& server) {
       server.ring.size() == server.ring_size
           ? "ring"
           : fmt::format("ring, the newest {} of {} slots", server.ring.size(), server.ring_size);
-  return section(server, "positions", {{sim::join(positions, ", ")}}) +
+  return (server.state.empty() ? "" : section(server, "state", {{server.state}})) +
+         section(server, "positions", {{sim::join(positions, ", ")}}) +
          section(server, ring, ring_rows(server)) + section(server, "pg_wal", file_rows(server)) +
          section(server, "descriptors", descriptor_rows(server)) +
          section(server, "locks, latches and wait lists", waits);

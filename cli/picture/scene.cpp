@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/picture/real_pictures.hpp"
 #include "model/wal/page.hpp"
 #include "sim/base/text.hpp"
 
@@ -26,8 +27,8 @@ constexpr std::array<Names, 3> kDescriptors = {
 // Labels and cells.
 constexpr std::array<Names, 2> kWritePositions = {
     {{"write", "logWriteResult"}, {"flush", "logFlushResult"}}};
-constexpr std::array<Names, 3> kRecoveryPositions = {
-    {{"write", "writtenUpto"}, {"flush", "flushedUpto"}, {"replay", "lastReplayedEndRecPtr"}}};
+constexpr std::array<Names, 2> kRecoveryPositions = {
+    {{"flush", "flushedUpto"}, {"replay", "lastReplayedEndRecPtr"}}};
 
 model::Geometry geometry_of(const sim::Trace& trace) {
   constexpr std::int64_t kMostPages = (std::int64_t{1} << 30U) / model::XLOG_BLCKSZ;
@@ -35,6 +36,8 @@ model::Geometry geometry_of(const sim::Trace& trace) {
   for (const auto& [name, value] : trace.settings) {
     const auto* number = std::get_if<std::int64_t>(&value);
     if (name == "segment_pages" && number != nullptr) pages = *number;
+    if (name == "wal_segment_size" && number != nullptr)
+      pages = *number / std::int64_t{model::XLOG_BLCKSZ};
   }
   return {static_cast<Size>(std::clamp<std::int64_t>(pages, 1, kMostPages)) * model::XLOG_BLCKSZ};
 }
@@ -64,17 +67,50 @@ bool lacks_picture(const sim::Trace& trace) {
          (trace.cells.empty() || std::ranges::any_of(trace.cells, is_directory));
 }
 
-Scene::Scene(const sim::Trace& trace) : values_(trace), geometry_(geometry_of(trace)) {
+Scene::Scene(const sim::Trace& trace)
+    : values_(trace), geometry_(geometry_of(trace)), is_real_(trace.build.has_value()) {
   if (trace.cell_data.empty()) return;
+  if (trace.failure) {
+    for (const sim::TraceStep& wait : trace.failure->waiting) {
+      if (sim::is_stuck(wait, *trace.failure)) stuck_.insert(wait.process);
+    }
+  }
+  for (const sim::TraceStep& step : trace.steps) {
+    for (const sim::Effect& effect : step.effects) used_.insert(effect.name);
+  }
   for (const auto& [name, value] : trace.cells) {
     if (!name.ends_with(kDirectory)) continue;
     servers_.push_back(find_parts(name.substr(0, name.size() - kDirectory.size()), trace));
   }
 }
 
+void Scene::apply(const sim::TraceStep& step) {
+  ++steps_;
+  const auto crashed = std::ranges::find_if(servers_, [&](const Server& server) {
+    return std::ranges::any_of(step.effects, [&](const sim::Effect& effect) {
+      return effect.kind == sim::Effect::Kind::restart && step.process == server.prefix + "crash";
+    });
+  });
+  if (crashed == servers_.end()) return values_.apply(step);
+  const std::vector<FilePicture> before = files(*crashed);
+  values_.apply(step);
+  note_crash(*crashed, before);
+}
+
+void Scene::note_crash(Server& server, const std::vector<FilePicture>& before) {
+  server.state = fmt::format("crashed in step {}", steps_);
+  for (const FilePicture& file : files(server)) {
+    const auto old = std::ranges::find(before, file.cell, &FilePicture::cell);
+    for (Size i = 0; old != before.end() && i < std::min(file.pages.size(), old->pages.size());
+         ++i) {
+      if (file.pages[i].text != old->pages[i].text) torn_[{file.cell, i}] = file.pages[i].text;
+    }
+  }
+}
+
 Scene::Server Scene::find_parts(const std::string& prefix, const sim::Trace& trace) const {
   const auto is_own = [&](const std::string& name) {
-    return name.starts_with(prefix) && (!prefix.empty() || !name.starts_with("standby."));
+    return name.starts_with(prefix) && (!prefix.empty() || !name.starts_with("standby"));
   };
   Server server{prefix};
   while (has(fmt::format("{}xlblocks[{}]", prefix, server.ring_size))) ++server.ring_size;
@@ -92,18 +128,25 @@ Scene::Server Scene::find_parts(const std::string& prefix, const sim::Trace& tra
 }
 
 std::vector<ServerPicture> Scene::pictures() const {
+  if (is_real_) return real_pictures(values_, geometry_);
   std::vector<ServerPicture> all;
   for (const Server& server : servers_) {
     all.push_back({server.prefix, positions(server), server.ring_size, ring(server), files(server),
-                   descriptors(server), waits(server)});
+                   descriptors(server), waits(server), server.state});
   }
+  return all;
+}
+
+std::vector<ServerPicture> Scene::positions_only() const {
+  std::vector<ServerPicture> all;
+  for (const Server& server : servers_) all.push_back({server.prefix, positions(server)});
   return all;
 }
 
 std::vector<PositionPicture> Scene::positions() const {
   std::vector<PositionPicture> all;
-  for (const Server& server : servers_) {
-    for (PositionPicture& position : positions(server)) {
+  for (ServerPicture& server : is_real_ ? pictures() : positions_only()) {
+    for (PositionPicture& position : server.positions) {
       if (!position.cell.empty()) position.label.insert(0, server.prefix);
       all.push_back(std::move(position));
     }
@@ -123,6 +166,9 @@ std::vector<PositionPicture> Scene::positions(const Server& server) const {
   };
   const std::string recovery_done = server.prefix + "RECOVERY_STATE_DONE";
   if (has(recovery_done) && values_.cell(recovery_done).is_blank()) {
+    const std::string walreceiver = server.prefix + "walreceiver";
+    const Lsn written{values_.variable(walreceiver, "LogstreamResult.Write").number()};
+    if (written.valid()) all.push_back({server.prefix + "walreceiver write", "", written});
     std::ranges::for_each(kRecoveryPositions, add);
   } else {
     all.push_back({"insert", server.prefix + "Insert",
@@ -160,7 +206,11 @@ std::vector<FilePicture> Scene::files(const Server& server) const {
                      segno, geometry_.segment_start(segno)};
     const Structure& contents = values_.cell(file.cell);
     file.pages_written = contents[0].number();
-    for (const Structure& page : contents[1].parts()) file.pages.push_back(page_from(page));
+    for (const Structure& page : contents[1].parts()) {
+      const auto torn = torn_.find({file.cell, file.pages.size()});
+      PagePicture& picture = file.pages.emplace_back(page_from(page));
+      picture.is_torn = torn != torn_.end() && torn->second == picture.text;
+    }
     file.unsynced = !cell(server, fmt::format("pg_wal.unsynced[{}]", inode)).is_blank();
     all.push_back(std::move(file));
   }
@@ -181,8 +231,9 @@ std::vector<DescriptorPicture> Scene::descriptors(const Server& server) const {
       if (!descriptor.exists()) continue;
       const model::WalFileName opened_as = model::file_name_from(descriptor[1]);
       next.opened_as = to_string(opened_as);
-      next.disagree = values_.variable(process, segno_variable).exists() &&
-                      geometry_.XLogFromFileName(opened_as) != segno;
+      next.disagree =
+          values_.last_set(process, segno_variable) > values_.last_set(process, file_variable) &&
+          geometry_.XLogFromFileName(opened_as) != segno;
       for (const Structure& entry : cell(server, kDirectory).parts()) {
         if (entry[1] == descriptor[0]) next.file = to_string(model::file_name_from(entry[0]));
       }
@@ -200,7 +251,11 @@ std::vector<WaitPicture> Scene::waits(const Server& server) const {
       waiters.push_back(number < server.processes.size() ? server.processes[number]
                                                          : std::to_string(number));
     }
-    if (!waiters.empty()) all.push_back({list, "waiting: " + sim::join(waiters, ", ")});
+    if (!waiters.empty()) {
+      all.push_back({list, "waiting: " + sim::join(waiters, ", ")});
+    } else if (used_.contains(list)) {
+      all.push_back({list, "nobody is waiting"});
+    }
   }
   for (const std::string& lock : server.locks) {
     if (values_.cell(lock).number() == 0) continue;
@@ -211,8 +266,11 @@ std::vector<WaitPicture> Scene::waits(const Server& server) const {
   }
   for (const std::string& process : server.processes) {
     const std::string latch = process + ".latch.is_set";
-    if (values_.cell(latch).is_blank()) continue;
-    all.push_back({latch, fmt::format("set by {}", values_.last_writer(latch))});
+    if (!values_.cell(latch).is_blank()) {
+      all.push_back({latch, fmt::format("set by {}", values_.last_writer(latch))});
+    } else if (stuck_.contains(process)) {
+      all.push_back({latch, "clear"});
+    }
   }
   return all;
 }

@@ -1,6 +1,7 @@
 // The servers of a trace, followed step by step.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ class Scene {
   // As it is before the first step.
   explicit Scene(const sim::Trace& trace);
 
-  void apply(const sim::TraceStep& step) { values_.apply(step); }
+  void apply(const sim::TraceStep& step);
 
   // None for a model without a ring and files, or a trace without structured values.
   [[nodiscard]] std::vector<ServerPicture> pictures() const;
@@ -29,9 +30,12 @@ class Scene {
     std::vector<std::string> processes{};  // by ProcNumber
     std::vector<std::string> wait_lists{};
     std::vector<std::string> locks{};
+    std::string state{};
   };
 
   [[nodiscard]] Server find_parts(const std::string& prefix, const sim::Trace& trace) const;
+  [[nodiscard]] std::vector<ServerPicture> positions_only() const;
+  void note_crash(Server& server, const std::vector<FilePicture>& before);
   [[nodiscard]] bool has(const std::string& cell) const { return values_.cells().contains(cell); }
   [[nodiscard]] const sim::Structure& cell(const Server& server, std::string_view name) const;
   [[nodiscard]] std::vector<PositionPicture> positions(const Server& server) const;
@@ -43,6 +47,12 @@ class Scene {
   Values values_;
   model::Geometry geometry_;
   std::vector<Server> servers_;
+  bool is_real_;
+  std::size_t steps_ = 0;
+  std::set<std::string> stuck_;  // processes, in the end
+  std::set<std::string> used_;   // cells, anywhere in the trace
+  std::map<std::pair<std::string, model::Size>, std::string>
+      torn_;  // by cell and page, its text then
 };
 
 // Whether a trace may have servers that it lacks the values to draw. Running it again gives them.

@@ -7,7 +7,7 @@ namespace {
 
 template <class Map, class Name>
 const typename Map::mapped_type& value_in(const Map& values, const Name& name) {
-  static const typename Map::mapped_type empty;
+  static const typename Map::mapped_type empty{};
   const auto found = values.find(name);
   return found == values.end() ? empty : found->second;
 }
@@ -25,6 +25,8 @@ void Values::apply(const sim::TraceStep& step) {
     } else if (effect.kind == Kind::private_read || effect.kind == Kind::private_write) {
       variables_[step.process][effect.name] = effect.value;
       if (effect.data.exists()) variable_data_[step.process][effect.name] = effect.data;
+      if (effect.kind == Kind::private_write)
+        last_set_[step.process][effect.name] = ++settings_so_far_;
     }
   }
   // A restart takes effect once the step is over.
@@ -47,6 +49,10 @@ const sim::Structure& Values::variable(const std::string& process, std::string_v
 
 std::string_view Values::last_writer(std::string_view cell) const {
   return value_in(writers_, cell);
+}
+
+std::size_t Values::last_set(const std::string& process, std::string_view name) const {
+  return value_in(value_in(last_set_, process), name);
 }
 
 bool changes_cell(const sim::Effect& effect) {

@@ -31,6 +31,9 @@ class Values {
                                                std::string_view name) const;
   [[nodiscard]] std::string_view last_writer(std::string_view cell) const;
 
+  // Grows with the time at which the variable was last set.
+  [[nodiscard]] std::size_t last_set(const std::string& process, std::string_view name) const;
+
  private:
   using DataByName = std::map<std::string, sim::Structure, std::less<>>;
 
@@ -39,6 +42,8 @@ class Values {
   ByName writers_;
   std::map<std::string, ByName> variables_;
   std::map<std::string, DataByName> variable_data_;
+  std::map<std::string, std::map<std::string, std::size_t, std::less<>>> last_set_;
+  std::size_t settings_so_far_ = 0;
 };
 
 bool changes_cell(const sim::Effect& effect);

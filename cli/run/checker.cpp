@@ -7,7 +7,6 @@
 #include "cli/output/terminal.hpp"
 #include "cli/run/effects.hpp"
 #include "cli/run/violation.hpp"
-#include "sim/fuzz/generator.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -45,10 +44,8 @@ std::string never_happened(const std::vector<std::string>& goals) {
   return "this never happened: " + sim::join(parts, "; ");
 }
 
-// A scenario that leaves its workload to be drawn has next to nothing to do in a search.
 std::string hint_to_fuzz(const Scenario& scenario) {
-  if (!sim::open_settings(*scenario.experiment.model, scenario.chosen).contains("workload"))
-    return "";
+  if (!scenario.is_meant_for_fuzz()) return "";
   return fmt::format(
       "{} sets no workload, and is meant for `walsim fuzz`, which draws one for each run; with the "
       "default workload, ",
@@ -99,7 +96,7 @@ Report check(const Scenario& scenario, sim::SearchOptions options, const std::st
   } else if (result.outcome == sim::Outcome::incomplete) {
     report.reason = result.why_incomplete;
   } else if (result.goals_missed.empty()) {
-    report.verdict = Verdict::holds;
+    report.note_no_violation();
     report.worst_cases = result.worst_cases;
   } else {
     report.verdict = Verdict::vacuous;

@@ -149,7 +149,6 @@ std::string Effects::where_it_runs(const Choice& choice, const std::string& here
 }
 
 void Effects::judge(Report& report, const sim::Answers& answers) const {
-  const bool is_pass = exit_code(report.verdict) == ExitCode::success;
   const Scenario& scenario = report.scenario;
   report.unused.assign(scenario.ignored.begin(), scenario.ignored.end());
   report.bounds.insert(report.bounds.end(), scenario.caveats.begin(), scenario.caveats.end());
@@ -165,11 +164,11 @@ void Effects::judge(Report& report, const sim::Answers& answers) const {
       if (!patch.listed_as.empty()) report.unused.emplace_back(patch.listed_as);
     }
     if (had_effect && !idle.empty()) report.bounds.push_back(names_of(idle) + " never ran");
-    if (had_effect || !choice.is_patch || !is_pass) continue;
+    if (had_effect || !choice.is_patch || !report.is_pass()) continue;
     reasons.push_back(fmt::format(
         "{} {}. {}", choice.text,
         idle.empty() ? "never came into play" : "was not checked: " + names_of(idle) + " never ran",
-        where_it_runs(choice, report.scenario.name)));
+        scenario.choices.wants_other_scenarios ? where_it_runs(choice, scenario.name) : ""));
   }
   if (reasons.empty()) return;
   report.verdict = Verdict::vacuous;

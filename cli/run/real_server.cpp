@@ -52,9 +52,11 @@ void report_exemptions(Report& report, const sim::Coverage& coverage) {
 
 }  // namespace
 
-std::shared_ptr<const sim::Platform> open_server([[maybe_unused]] const real::Installation& build) {
+std::shared_ptr<const sim::Platform> open_server([[maybe_unused]] const real::Installation& build,
+                                                 [[maybe_unused]] const real::Diff& diff) {
 #if WALSIM_NATIVE
-  return real::open_platform(build, [](const std::string& work) { warn(work); });
+  return real::open_platform(
+      build, [](const std::string& work) { warn(work); }, diff);
 #else
   throw sim::InputError(
       "this walsim was built without WALSIM_NATIVE. Running a real server under the scheduler "
@@ -92,7 +94,7 @@ bool departs_from(const sim::Trace& saved, const Scenario& scenario, const Argum
     return true;
   }
   return arguments.has(kSet) || arguments.has(kBug) || arguments.has(kProperty) ||
-         arguments.has(kKnown);
+         arguments.has(kConf) || arguments.has(kKnown);
 }
 
 void report_tallies(Report& report, const sim::Coverage& coverage) {
@@ -108,7 +110,7 @@ void report_tallies(Report& report, const sim::Coverage& coverage) {
                           {{"digest", sim::to_json(coverage.events.text())},
                            {"wal_digest", sim::to_json(coverage.output.text())},
                            {"known", to_json(known)}});
-  if (exit_code(report.verdict) != ExitCode::success) return;
+  if (!report.is_pass()) return;
   if (!met.empty()) report.bounds.push_back("known bugs passed over: " + sim::join(met, ", "));
   report.bounds.emplace_back("one process runs at a time, so no barrier is tested");
   report_exemptions(report, coverage);

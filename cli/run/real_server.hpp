@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/run/report.hpp"
+#include "real/diff/diff.hpp"
 #include "real/host/installation.hpp"
 #include "sim/fuzz/coverage.hpp"
 
@@ -12,7 +13,8 @@ inline constexpr Option kKnown{"--known", "WHAT",
                                "reports them, and an ID reports that one"};
 
 // Throws an InputError that says what is missing if this machine will not do.
-std::shared_ptr<const sim::Platform> open_server(const real::Installation& build);
+std::shared_ptr<const sim::Platform> open_server(const real::Installation& build,
+                                                 const real::Diff& diff = {});
 
 // Gives such a scenario the build that --pg-config names, and applies --known. Any other scenario
 // refuses both. Throws InputError.

@@ -5,6 +5,7 @@
 
 #include "cli/output/figures.hpp"
 #include "cli/program.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/trace/trace_file.hpp"
 
 namespace walsim::cli {
@@ -16,13 +17,14 @@ struct Meaning {
 };
 
 // By Verdict.
-constexpr std::array<Meaning, 6> kMeanings = {{
+constexpr std::array<Meaning, 7> kMeanings = {{
     {"holds", ExitCode::success},
     {"violated", ExitCode::violated},
     {"nothing-found", ExitCode::success},
     {"incomplete", ExitCode::incomplete},
     {"vacuous", ExitCode::mismatch},
     {"diverged", ExitCode::mismatch},
+    {"reached", ExitCode::success},
 }};
 
 }  // namespace
@@ -33,8 +35,22 @@ std::string_view verdict_name(Verdict verdict) {
 
 ExitCode exit_code(Verdict verdict) { return kMeanings.at(static_cast<std::size_t>(verdict)).code; }
 
+Verdict verdict_on(const sim::Violation& violation) {
+  return sim::is_sought(violation.property) ? Verdict::reached : Verdict::violated;
+}
+
 const sim::Failure* Report::failure() const {
-  return verdict == Verdict::violated ? &*trace->failure : nullptr;
+  return verdict == Verdict::violated || verdict == Verdict::reached ? &*trace->failure : nullptr;
+}
+
+bool Report::is_pass() const {
+  return verdict == Verdict::holds || verdict == Verdict::nothing_found;
+}
+
+void Report::note_no_violation() {
+  const std::optional<std::string> sought = scenario.sought();
+  verdict = sought ? Verdict::vacuous : Verdict::holds;
+  if (sought) reason = sim::sought_text(*sought) + " is never reached";
 }
 
 void Report::note_merges(const sim::SearchResult& result) {
@@ -50,13 +66,30 @@ sim::JsonObject settings_json(const sim::Settings& settings) {
   return object;
 }
 
+sim::JsonObject saved_json(const sim::Trace& saved, const std::string& reason) {
+  sim::JsonObject settings;
+  for (const auto& [name, value] : saved.settings) settings.add(name, value);
+  const sim::Json null{"null"};
+  return sim::JsonObject()
+      .add("scenario", saved.scenario)
+      .add("verdict", verdict_name(Verdict::diverged))
+      .add("property", saved.failure ? sim::to_json(saved.failure->violation.property) : null)
+      .add("message", saved.failure ? sim::to_json(sim::full_message(*saved.failure)) : null)
+      .add("reason", reason)
+      .add("steps", saved.steps.size())
+      .add("version", version())
+      .add("properties", saved.properties)
+      .add("settings", settings);
+}
+
 sim::JsonObject Report::json() const {
   const sim::Json null{"null"};
   const sim::Failure* failed = failure();
   sim::JsonObject object;
   object.add("scenario", scenario.name)
       .add("verdict", verdict_name(verdict))
-      .add("property", failed != nullptr ? sim::to_json(failed->violation.property) : null)
+      .add("property",
+           verdict == Verdict::violated ? sim::to_json(failed->violation.property) : null)
       .add("message", failed != nullptr ? sim::to_json(sim::full_message(*failed)) : null)
       .add("reason", reason.empty() ? null : sim::to_json(reason))
       .add("trace", trace_path)

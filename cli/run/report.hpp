@@ -16,16 +16,31 @@
 
 namespace walsim::cli {
 
-enum class Verdict : std::uint8_t { holds, violated, nothing_found, incomplete, vacuous, diverged };
+enum class Verdict : std::uint8_t {
+  holds,
+  violated,
+  nothing_found,
+  incomplete,
+  vacuous,
+  diverged,
+  reached
+};
 
 std::string_view verdict_name(Verdict verdict);
 ExitCode exit_code(Verdict verdict);
+Verdict verdict_on(const sim::Violation& violation);
 
 enum class Merges : std::uint8_t { proved, sampled };
 
 struct Report {
-  // The violation, if that is the verdict.
+  // The violation or the event that was sought, if that is the verdict.
   [[nodiscard]] const sim::Failure* failure() const;
+
+  // Whether it is `holds` or `nothing-found`.
+  [[nodiscard]] bool is_pass() const;
+
+  // For a run or a search that nothing has ended. If it was after an event, that is no pass.
+  void note_no_violation();
 
   // Says whether a search proved its merges, and adds to the bounds why not.
   void note_merges(const sim::SearchResult& result);
@@ -47,6 +62,7 @@ struct Report {
   std::optional<std::uint64_t> seed{};
   std::optional<std::size_t> diverged_at{};  // counted from 1
   std::vector<sim::WorstCase> worst_cases{};
+  std::vector<std::uint64_t> counts{};  // as in Platform::counted
   double seconds = 0;
 
   // What only one command reports: further JSON fields, and text to end with.
@@ -55,5 +71,8 @@ struct Report {
 };
 
 sim::JsonObject settings_json(const sim::Settings& settings);
+
+// In place of Report::json(), for a trace that was not run.
+sim::JsonObject saved_json(const sim::Trace& saved, const std::string& reason);
 
 }  // namespace walsim::cli

@@ -8,6 +8,7 @@
 #include "cli/program.hpp"
 #include "model/wal/version.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/config/sought.hpp"
 
 namespace walsim::cli {
 namespace {
@@ -44,8 +45,10 @@ std::string processes_text(const sim::System& system) {
   return sim::join(parts, ", ");
 }
 
-std::vector<std::string> unused_row(const Report& report) {
-  return {"no effect:", sim::join(report.unused, ", ")};
+void add_unused_row(Table& rows, const Report& report, const std::set<std::string>& left_out) {
+  std::vector<std::string> names = report.unused;
+  std::erase_if(names, [&](const std::string& name) { return left_out.contains(name); });
+  if (!names.empty()) rows.push_back({"no effect:", sim::join(names, ", ")});
 }
 
 std::vector<std::string> version_row() {
@@ -87,8 +90,9 @@ std::string headline(const Report& report) {
   const auto say = [&](std::string_view words) { return styled(style_of(report.verdict), words); };
   switch (report.verdict) {
     case Verdict::violated:
+    case Verdict::reached:
       return fmt::format("{} in {} ({})",
-                         say(report.failure()->violation.property + " is violated"),
+                         say(sim::outcome_text(report.failure()->violation.property)),
                          violation_figures(report), time);
     case Verdict::holds:
       if (!report.states) return fmt::format("{} on this one schedule", say("holds"));
@@ -109,10 +113,14 @@ std::string headline(const Report& report) {
   return fmt::format("{} after {} ({})", say(verdict_name(report.verdict)), effort(report), time);
 }
 
-std::string bounds_text(const Report& report) {
+std::string bounds_text(const Report& report, const std::set<std::string>& left_out) {
   const sim::Experiment& experiment = report.scenario.experiment;
-  Table rows = {{"properties:",
-                 experiment.properties.empty() ? "none" : sim::join(experiment.properties, ", ")}};
+  Table rows;
+  if (!report.scenario.sought()) {
+    rows.push_back({"properties:", experiment.properties.empty()
+                                       ? "none"
+                                       : sim::join(experiment.properties, ", ")});
+  }
   if (!experiment.goals.empty()) rows.push_back({"happened:", sim::join(experiment.goals, ", ")});
   // Generated runs need not have the same processes.
   if (!report.runs && !experiment.is_real()) {
@@ -124,7 +132,7 @@ std::string bounds_text(const Report& report) {
   if (!experiment.settings.entries().empty()) {
     rows.push_back({"settings:", settings_text(report.scenario)});
   }
-  if (!report.unused.empty()) rows.push_back(unused_row(report));
+  add_unused_row(rows, report, left_out);
   if (!report.bounds.empty()) rows.push_back({"bounds:", sim::join(report.bounds, "; ")});
   rows.push_back(version_row(report));
   return format_table(rows, 2);
@@ -151,12 +159,15 @@ void ReportPrinter::print(const std::string& title, const Report& report) {
     text += "\n" + summary_text(*report.trace);
     if (report.trace_path) text += "\n" + replay_hint(report);
   }
-  if (exit_code(report.verdict) == ExitCode::success) {
-    text += bounds_text(report);
+  if (report.is_pass() || (report.verdict == Verdict::vacuous && report.scenario.sought())) {
+    text += bounds_text(report, listed_);
   } else {
-    text += report.unused.empty() ? format_table({version_row(report)}, 2)
-                                  : format_table({unused_row(report), version_row(report)}, 2);
+    Table rows;
+    add_unused_row(rows, report, listed_);
+    rows.push_back(version_row(report));
+    text += format_table(rows, 2);
   }
+  listed_.insert(report.scenario.ignored.begin(), report.scenario.ignored.end());
   cli::print(text + report.closing);
 }
 

@@ -17,7 +17,8 @@ std::string effort(const Report& report);
 std::string headline(const Report& report);
 
 // What a pass covers: the properties, the settings that were chosen, and the model's own limits.
-std::string bounds_text(const Report& report);
+// Of the settings without effect, it does not name those in `left_out`.
+std::string bounds_text(const Report& report, const std::set<std::string>& left_out = {});
 
 // What gave a verdict, for a report without bounds_text(), which includes it.
 std::string version_text();
@@ -35,6 +36,7 @@ class ReportPrinter {
  private:
   bool every_step_;
   bool first_ = true;
+  std::set<std::string> listed_;  // PostgreSQL's settings that an earlier report had no use for
 };
 
 }  // namespace walsim::cli

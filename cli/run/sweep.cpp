@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/input/choices.hpp"
+#include "cli/input/conf.hpp"
 #include "cli/input/place.hpp"
 #include "cli/options.hpp"
 #include "cli/output/figures.hpp"
@@ -69,12 +70,38 @@ Variant common_part(const Scenario& base, const std::vector<Bug>& bugs,
   Variant variant{base, {}, {}};
   for (const Bug& bug : bugs) variant.bugs.push_back(bug.id);
   switch_on(bugs, variant.scenario);
+  apply_conf_files(arguments.values(kConf), variant.scenario);
+  if (const auto event = arguments.value(kReach)) variant.scenario.seek(*event, kReach.name);
   if (arguments.has(kProperty)) variant.scenario.experiment.properties.clear();
   for (const std::string& names : arguments.values(kProperty)) {
     for (const std::string_view name : sim::split(names, ",")) {
       variant.scenario.add_property(name, kProperty.name);
     }
   }
+  return variant;
+}
+
+std::vector<Bug> bugs_in(const Arguments& arguments) {
+  std::vector<Bug> bugs;
+  for (const std::string& id : arguments.values(kBug)) bugs.push_back(load_bug(id));
+  return bugs;
+}
+
+Variant finish_variant(Variant variant, const Scenario& base, const std::vector<Bug>& bugs,
+                       std::vector<Assignment> assignments) {
+  variant.scenario.apply(assignments);
+  const auto& settings = variant.scenario.experiment.settings.entries();
+  for (Assignment& each : assignments) {
+    const auto own = settings.find(each.name);
+    const bool as_typed = own == settings.end() || variant.scenario.ignored.contains(each.name) ||
+                          sim::trim(each.value).starts_with('@');
+    each.value =
+        as_typed ? std::string(sim::trim(each.value)) : sim::setting_text(own->second.value);
+  }
+  if (!base.experiment.is_real())
+    variant.scenario.choices = choices_in(variant.scenario, base, bugs, assignments);
+  variant.assignments = std::move(assignments);
+  at_place(variant.title(), [&] { variant.scenario.validate(); });
   return variant;
 }
 
@@ -93,7 +120,7 @@ std::vector<std::string> table_row(const Variant& variant, const Report& report)
   row.push_back(styled(style_of(report.verdict), verdict_name(report.verdict)));
   if (failure != nullptr) {
     row.insert(row.end(),
-               {failure->violation.property,
+               {report.verdict == Verdict::reached ? "-" : failure->violation.property,
                 report.trace->is_recorded() ? grouped(report.trace->steps.size()) : "-"});
   } else if (!report.worst_cases.empty()) {
     const sim::WorstCase& worst = report.worst_cases.front();
@@ -138,29 +165,22 @@ std::string Variant::file_name() const {
   return name;
 }
 
+Variant variant_with(const Scenario& base, std::vector<Assignment> assignments,
+                     const Arguments& arguments) {
+  const std::vector<Bug> bugs = bugs_in(arguments);
+  return finish_variant(common_part(base, bugs, arguments), base, bugs, std::move(assignments));
+}
+
 std::vector<Variant> variants_of(const Scenario& base, const Arguments& arguments) {
-  std::vector<Bug> bugs;
-  for (const std::string& id : arguments.values(kBug)) bugs.push_back(load_bug(id));
+  const std::vector<Bug> bugs = bugs_in(arguments);
   const Variant common = common_part(base, bugs, arguments);
   std::vector<Variant> variants;
   std::span<const std::string_view> scripts;
   if (base.experiment.is_real()) scripts = real::kScriptSettings;
   for (std::vector<Assignment>& assignments : combinations(arguments, scripts)) {
-    Variant& variant = variants.emplace_back(common);
-    variant.scenario.apply(assignments);
-    const auto& settings = variant.scenario.experiment.settings.entries();
-    for (Assignment& each : assignments) {
-      const auto own = settings.find(each.name);
-      const bool as_typed = own == settings.end() || variant.scenario.ignored.contains(each.name) ||
-                            sim::trim(each.value).starts_with('@');
-      each.value =
-          as_typed ? std::string(sim::trim(each.value)) : sim::setting_text(own->second.value);
-    }
-    if (!base.experiment.is_real())
-      variant.scenario.choices = choices_in(variant.scenario, base, bugs, assignments);
-    variant.assignments = std::move(assignments);
-    at_place(variant.title(), [&] { variant.scenario.validate(); });
-    if (!arguments.has(kProperty)) watch_for(bugs, variant.scenario);
+    Variant& variant =
+        variants.emplace_back(finish_variant(common, base, bugs, std::move(assignments)));
+    if (!arguments.has(kProperty) && !variant.scenario.sought()) watch_for(bugs, variant.scenario);
   }
   return variants;
 }

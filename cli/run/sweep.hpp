@@ -25,8 +25,13 @@ struct Variant {
   std::vector<Assignment> assignments;  // from --set, as the settings spell them
 };
 
-// Applies --bug, --set and --property. Throws InputError if any variant cannot be built.
+// Applies --bug, --conf, --set, --property and --reach. Throws InputError if any variant cannot be
+// built.
 std::vector<Variant> variants_of(const Scenario& base, const Arguments& arguments);
+
+// One such, with these in place of --set.
+Variant variant_with(const Scenario& base, std::vector<Assignment> assignments,
+                     const Arguments& arguments);
 
 // Runs each variant and prints its report, as text or JSON. Several end with a table.
 ExitCode run_variants(const std::vector<Variant>& variants, const Arguments& arguments,

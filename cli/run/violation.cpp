@@ -59,13 +59,13 @@ void report_violation(Report& report, sim::Experiment experiment, const sim::Vio
           report, violation, fmt::format("{} while recording its {}", why, counted(steps, "step")));
     }
   }
-  report.verdict = Verdict::violated;
+  report.verdict = verdict_on(violation);
   sim::label(*report.trace, report.scenario.name, experiment);
 }
 
 void report_untraced_violation(Report& report, const sim::Violation& violation,
                                std::string_view why) {
-  report.verdict = Verdict::violated;
+  report.verdict = verdict_on(violation);
   report.reason = fmt::format("there is no trace, because {}", why);
   report.trace.emplace().failure = {.violation = violation, .process = ""};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 
 #include "cli/input/built_in.hpp"
 #include "cli/input/scenario.hpp"
@@ -43,15 +44,20 @@ class Probes : sim::Pinned {
 };
 
 void measure(Reach& reach) {
-  const sim::Experiment experiment = load_scenario(reach.scenario).experiment;
+  const Scenario scenario = load_scenario(reach.scenario);
+  const sim::Experiment& experiment = scenario.experiment;
   sim::Model probed = *experiment.model;
   probed.build = [&](sim::System& system, const sim::Settings& settings) {
     experiment.model->build(system, settings);
     system.make<Probes>(system, reach.functions);
+    system.on<sim::Complaint>(
+        [&](const sim::Complaint& complaint) { reach.errors.emplace(complaint.text); });
   };
   sim::Cases cases{
       .base = experiment, .draw_plan = properties::draw_plan, .most_steps = kStepsForReach};
   cases.base.model = &probed;
+  reach.is_for_fuzz = scenario.is_meant_for_fuzz();
+  if (reach.is_for_fuzz) cases.open = sim::open_settings(probed, scenario.chosen);
 
   sim::Coverage covered(experiment.goals.size());
   for (std::uint64_t run = 0; run < kRunsForReach; ++run) {
@@ -76,6 +82,31 @@ std::vector<Reach> measure_reach() {
     for (std::size_t i = next++; i < all.size(); i = next++) measure(all[i]);
   });
   return all;
+}
+
+std::vector<std::string> scenarios_that_reach(std::string_view function,
+                                              const std::vector<Reach>& all) {
+  std::vector<std::string> names;
+  for (const Reach& reach : all) {
+    if (reach.functions.contains(function)) names.push_back(reach.scenario);
+  }
+  return names;
+}
+
+std::vector<Reach> take_reached(std::vector<std::string>& functions) {
+  const std::vector<Reach> all = measure_reach();
+  std::vector<Reach> scenarios;
+  for (;;) {
+    const Reach& best = *std::ranges::max_element(all, {}, [&](const Reach& reach) {
+      const auto count = std::ranges::count_if(
+          functions, [&](const std::string& name) { return reach.functions.contains(name); });
+      return std::tuple(count > 0 && !reach.is_for_fuzz, count > 0 && reach.seems_to_hold, count,
+                        reach.properties);
+    });
+    const auto is_reached = [&](const std::string& name) { return best.functions.contains(name); };
+    if (std::erase_if(functions, is_reached) == 0) return scenarios;
+    scenarios.push_back(best);
+  }
 }
 
 }  // namespace walsim::cli

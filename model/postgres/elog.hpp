@@ -13,6 +13,9 @@ struct CriticalSection {
   const sim::Global<CriticalSection> global{*this};
 };
 
+// A complaint after which the process goes on. `kind` is that of its note.
+void elog(const char* level, std::string_view message, std::string_view kind);
+
 [[noreturn]] void ereport(const Backend& me, Error error, const char* level = "ERROR");
 
 [[noreturn]] inline void panic(const Backend& me, std::string message,

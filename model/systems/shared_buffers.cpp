@@ -57,10 +57,15 @@ void build_shared_buffers(sim::System& system, const sim::Settings& settings) {
 }
 
 const sim::Register<sim::Model> shared_buffers_model{
-    {"shared-buffers",
-     "One table in shared buffers: content locks, hint bits, checksums, write-out and its WAL",
-     {"server", "shared-buffers"},
-     build_shared_buffers}};
+    {.name = "shared-buffers",
+     .summary =
+         "One table in shared buffers: content locks, hint bits, checksums, write-out and its WAL",
+     .setting_groups = {"server", "shared-buffers"},
+     .build = build_shared_buffers,
+     .heeded = {"commit_delay", "durable_rename", "insertion_locks", "interrupted_writes",
+                "invalidate_xlblocks", "latch", "lwlock", "segment_pages", "server_version",
+                "short_io", "synchronous_commit", "wait_for_segment_install", "wal_buffers",
+                "write_past_segment_end"}}};
 
 }  // namespace
 }  // namespace walsim::model

@@ -2,7 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 namespace walsim::model {
+namespace {
+
+std::optional<std::uint32_t> parse_hex(std::string_view text) {
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, 16);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
 namespace {
 
 constexpr Size UsableBytesInPage = XLOG_BLCKSZ - SizeOfXLogShortPHD;
@@ -72,6 +83,25 @@ sim::Structure to_structure(const WalFileName& name) {
 WalFileName file_name_from(const sim::Structure& data) {
   const auto part = [&](std::size_t i) { return static_cast<std::uint32_t>(data[i].number()); };
   return {{part(0)}, part(1), part(2)};
+}
+
+std::optional<Lsn> parse_lsn(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) return std::nullopt;
+  const auto high = parse_hex(text.substr(0, slash));
+  const auto low = parse_hex(text.substr(slash + 1));
+  if (!high || !low) return std::nullopt;
+  return Lsn{std::uint64_t{*high} << 32U | *low};
+}
+
+std::optional<WalFileName> parse_file_name(std::string_view text) {
+  constexpr std::size_t kDigits = 8;
+  if (text.size() != 3 * kDigits) return std::nullopt;
+  const auto tli = parse_hex(text.substr(0, kDigits));
+  const auto log = parse_hex(text.substr(kDigits, kDigits));
+  const auto seg = parse_hex(text.substr(2 * kDigits));
+  if (!tli || !log || !seg) return std::nullopt;
+  return WalFileName{{*tli}, *log, *seg};
 }
 
 }  // namespace walsim::model

@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "sim/base/structure.hpp"
@@ -74,6 +75,10 @@ std::string to_string(BytePos position);
 std::string to_string(SegNo segno);
 std::string to_string(TimeLine tli);
 std::string to_string(const WalFileName& name);
+
+// The reverse. Nothing for any other text.
+std::optional<Lsn> parse_lsn(std::string_view text);
+std::optional<WalFileName> parse_file_name(std::string_view text);
 
 sim::Structure to_structure(Lsn lsn);
 sim::Structure to_structure(BytePos position);

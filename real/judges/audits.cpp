@@ -109,7 +109,7 @@ void check_slots(ServerRun& run, Session& session) {
       run.violate_and_end("slot-retains-wal", run.id_of(session.backend()),
                           fmt::format("the slot {} of {} {}", slot[0], session.node.name, what));
     };
-    if (!slot[1].empty() && geometry.XLByteToSeg(parse_lsn(slot[1])) < oldest) {
+    if (const auto lsn = model::parse_lsn(slot[1]); lsn && geometry.XLByteToSeg(*lsn) < oldest) {
       // A conflict with recovery leaves a standby's logical slot its position.
       if (slot[2] == "lost" && slot[3] == "logical" && session.node.number != 0) continue;
       violate(fmt::format("has not been invalidated, and its WAL at {} is removed", slot[1]));

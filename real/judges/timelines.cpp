@@ -34,7 +34,8 @@ model::Lsn end_in_history(const Node& primary, model::TimeLine tli) {
           .value_or("");
   for (const std::string_view line : sim::split(history, "\n")) {
     const std::vector<std::string_view> fields = sim::split(line, "\t");
-    if (fields.size() > 1 && fields[0] == to_string(tli)) return parse_lsn(fields[1]);
+    if (fields.size() > 1 && fields[0] == to_string(tli))
+      return model::parse_lsn(fields[1]).value_or(model::Lsn{});
   }
   return {};
 }

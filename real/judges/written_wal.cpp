@@ -39,6 +39,7 @@ bool WrittenWal::sync(SegNo segno, sim::Duration now) {
   const Size filled =
       last_page + (std::string_view(bytes).substr(last_page).find_last_not_of('\0') + 1);
   syncs.push_back({now, filled, bytes.size()});
+  synced_end_ = geometry_.segment_start(segno) + bytes.size();
   return true;
 }
 

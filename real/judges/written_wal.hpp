@@ -45,6 +45,7 @@ class WrittenWal {
                                                   sim::Duration when) const;
 
   [[nodiscard]] Lsn end() const { return end_; }
+  [[nodiscard]] Lsn synced_end() const { return synced_end_; }  // as of the last sync
   [[nodiscard]] sim::Hash hash() const { return hash_; }
 
   // Nobody will ask about the segments before this one.
@@ -71,6 +72,7 @@ class WrittenWal {
   model::Geometry geometry_;
   std::map<SegNo, Segment> segments_;
   Lsn end_;
+  Lsn synced_end_;
   sim::Hash hash_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "real/platform/cache.hpp"
 #include "real/platform/cluster.hpp"
 #include "real/platform/learning.hpp"
+#include "real/platform/placement.hpp"
 #include "real/run/cluster_run.hpp"
 
 namespace walsim::real {
@@ -40,20 +41,52 @@ SharedSites from_text(const FolderImage& files) {
 
 class Postgres final : public ServerPlatform {
  public:
-  Postgres(Installation installation, std::function<void(const std::string&)> announce)
+  Postgres(Installation installation, std::function<void(const std::string&)> announce,
+           const Diff& diff)
       : server_(std::move(installation)),
         announce_(std::move(announce)),
         inputs_(sim::mix(cluster_inputs(server_), kCacheVersion)) {
     build = {server_.installation.version, fmt::format("{:016x}", server_.code.hash())};
     major = server_.installation.major;
     counted.assign(kCountNames.begin(), kCountNames.end());
+    if (!diff.files.empty()) focus = place_diff(diff, server_);
+    for (const ChangedLine& line : focus.lines) {
+      counted.push_back(fmt::format("{}:{}", line.file, line.number));
+      auto& sites = lines_.emplace_back();
+      for (const std::string& place : line.places) {
+        if (const auto site = server_.code.site_named(place)) sites.insert(*site);
+      }
+    }
   }
 
   [[nodiscard]] std::unique_ptr<sim::Subject> make(
       const sim::Experiment& experiment) const override {
     Setup setup(experiment);
     const FolderImage& image = cluster(setup.geometry);
-    return std::make_unique<ClusterRun>(server_, image, std::move(setup));
+    auto run = std::make_unique<ClusterRun>(server_, image, std::move(setup));
+    run->count_lines(lines_);
+    return run;
+  }
+
+  void prepare(const sim::Experiment& experiment) const override {
+    cluster(Setup(experiment).geometry);
+    sites();
+  }
+
+  [[nodiscard]] std::vector<std::string> draw_changed_places(std::size_t count,
+                                                             std::uint64_t seed) const override {
+    sim::Random random(seed);
+    std::vector<std::string> places;
+    for (std::size_t i = 0; i < count && !focus.lines.empty(); ++i) {
+      const ChangedLine& line = focus.lines[random.below(focus.lines.size())];
+      const std::string& place = line.places[random.below(line.places.size())];
+      const std::vector<sim::native::Site> near =
+          sites().within(place.substr(0, place.find('+')), server_.code);
+      places.push_back(near.empty() || random.below(3) > 0
+                           ? place
+                           : server_.code.name_of(near[random.below(near.size())]));
+    }
+    return places;
   }
 
   [[nodiscard]] std::vector<std::string> draw_breakpoints(std::size_t count,
@@ -86,6 +119,7 @@ class Postgres final : public ServerPlatform {
   }
 
   Server server_;
+  LineSites lines_;
   std::function<void(const std::string&)> announce_;
   sim::Hash inputs_;
   mutable std::recursive_mutex mutex_;
@@ -95,11 +129,12 @@ class Postgres final : public ServerPlatform {
 
 }  // namespace
 
-std::shared_ptr<const sim::Platform> open_platform(
-    Installation installation, std::function<void(const std::string&)> announce) {
+std::shared_ptr<const sim::Platform> open_platform(Installation installation,
+                                                   std::function<void(const std::string&)> announce,
+                                                   const Diff& diff) {
   forget_libpq_variables();
   const sim::native::Sandbox can_be_made;
-  return std::make_shared<Postgres>(std::move(installation), std::move(announce));
+  return std::make_shared<Postgres>(std::move(installation), std::move(announce), diff);
 }
 
 }  // namespace walsim::real

@@ -59,12 +59,44 @@ sim::Tally ClusterRun::tally() const {
 
 sim::Values ClusterRun::values(std::optional<ProcessId> owner) const {
   if (owner || steps() == 0) return {};
-  sim::Values values = {
-      {"seconds", fmt::format("{:.6f}", std::chrono::duration<double>(now()).count())},
-      {"written", to_string(files_.written.end())}};
-  for (const Consumer& each : consumers_)
-    values.emplace_back(each.name + ".delivered", to_string(each.position()));
+  sim::Values values = gauges();
+  values.emplace_back("seconds",
+                      fmt::format("{:.6f}", std::chrono::duration<double>(now()).count()));
   return values;
+}
+
+sim::Values ClusterRun::gauges() const {
+  sim::Values values;
+  for (const Node& node : nodes) {
+    const auto add = [&](std::string_view name, std::string value) {
+      values.emplace_back(fmt::format("{}.{}", node.number == 0 ? "primary" : node.name, name),
+                          std::move(value));
+    };
+    add("state", node.state_text());
+    add("written",
+        to_string(node.number == 0 ? files_.written.end() : received_.stream_of(node).end));
+    if (node.number == 0) add("synced", to_string(files_.written.synced_end()));
+    for (const Consumer& each : consumers_) {
+      if (&each.node == &node) add(each.name + ".delivered", to_string(each.position()));
+    }
+    std::vector<std::string> names;
+    for (const model::WalFileName& name : node.segments()) names.push_back(to_string(name));
+    add("pg_wal", sim::join(names, " "));
+    add("open", open_segments(node));
+  }
+  return values;
+}
+
+std::string ClusterRun::open_segments(const Node& node) const {
+  std::vector<std::string> uses;
+  for (const Process* process : kernel().living()) {
+    if (node_of(*process) != &node) continue;
+    for (const auto& [number, file] : process->files) {
+      if (const auto segment = segment_named(file->name))
+        uses.push_back(fmt::format("{}={}", process->name, to_string(*segment)));
+    }
+  }
+  return sim::join(uses, ";");
 }
 
 void ClusterRun::joined(Process& process) {

@@ -44,6 +44,8 @@ class ClusterRun : public ServerRun, private Faults::Witness {
 
   // cluster_run.cpp
   bool start_keepers();
+  [[nodiscard]] sim::Values gauges() const override;
+  [[nodiscard]] std::string open_segments(const Node& node) const;
   void joined(Process& process) override;
   void logged(Process& process, const LogLine& line) override;
   [[nodiscard]] std::optional<Count> known_cause(const Process& process) const override;

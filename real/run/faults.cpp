@@ -60,7 +60,8 @@ bool passes_through(const Node& standby, const Node& other) {
 std::uint64_t Faults::next_seed() { return run_.setup.fault_seed != 0 ? random_.next() : 0; }
 
 void Faults::inflict(const Chore& chore, Node& node) {
-  const bool is_crash = chore.kind == Kind::power || chore.kind == Kind::kill;
+  if (chore.is_crash_at_place()) return traps_.set(chore, node);
+  const bool is_crash = chore.is_crash();
   if (chore.kind == Kind::hang || chore.kind == Kind::fail ||
       (is_crash && chore.choice<Target>() != Target::now)) {
     return armed_.push_back({chore, &node});
@@ -97,6 +98,7 @@ void Faults::inflict(const Chore& chore, Node& node) {
     default:
       link_of(node).is_cut |= chore.kind == Kind::cut;
       if (link_of(node).walsender() != nullptr) run_.count(Count::connection_dropped);
+      run_.note("drop", [&] { return "drops the connection of " + node.name; });
       link_of(node).drop();
   }
 }
@@ -157,7 +159,7 @@ void Faults::report(const sim::native::Disk::Losses& losses) {
            part.find("/pg_replslot/") == std::string::npos;
   });
   if (parts.empty()) return;
-  run_.note("loss", [&] {
+  run_.note("lost", [&] {
     const std::size_t more = parts.size() - std::min(parts.size(), kLossesShown);
     parts.resize(parts.size() - more);
     return fmt::format("the disk loses {}{}", sim::join(parts, "; "),
@@ -225,6 +227,8 @@ Fault Faults::fault_in(Process& process) {
   }
   --disk.short_calls;
   run_.count(Count::short_io);
+  run_.note(
+      "fault", [] { return "gets fewer bytes through than it asked for"; }, &process);
   return {.count = 1 + random_.below(process.arguments[2] - 1)};
 }
 
@@ -281,7 +285,8 @@ void Faults::ended(const Process& process) {
 }
 
 void Faults::stepped(Process& process) {
-  traps_.stepped(process);
+  if (const std::optional<Chore> crash = traps_.stepped(process))
+    due_ = Armed{*crash, run_.node_of(process)};
   if (const std::optional<Armed> due = std::exchange(due_, {}))
     due->chore.kind == Kind::power ? cut_power(*due->node) : kill(process);
 }

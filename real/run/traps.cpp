@@ -7,9 +7,9 @@ namespace walsim::real {
 Traps::Traps(ServerRun& run) : run_(run) {
   for (const Chores& list : run.setup.inserters) {
     for (const Chore& chore : list) {
-      if (chore.kind != Chore::Kind::trap || run.server.code.function(chore.function)) continue;
-      throw sim::InputError(fmt::format("{}: this build of {} has no such function", chore.text(),
-                                        run.server.installation.version));
+      if (chore.place.empty() || run.server.code.site_named(chore.place)) continue;
+      throw sim::InputError(fmt::format("{}: this build of {} has no such function or place",
+                                        chore.text(), run.server.installation.version));
     }
   }
 }
@@ -28,21 +28,27 @@ void Traps::set(const Chore& chore, const Node& node) {
 void Traps::joined(Process& process) {
   for (const Trap& trap : set_) {
     if (run_.is_under_test(process) && run_.node_of(process) == trap.node)
-      run_.set_breakpoints(process, run_.server.code, {trap.chore.function});
+      run_.set_breakpoints(process, run_.server.code, {trap.chore.place});
   }
 }
 
-void Traps::stepped(Process& process) {
-  if (process.at != Process::At::breakpoint) return;
+std::optional<Chore> Traps::stepped(Process& process) {
+  if (process.at != Process::At::breakpoint) return std::nullopt;
+  const sim::native::Site site = process.site_of(process.tracee.registers.rip, run_.server.code);
   const auto sprung = std::ranges::find_if(set_, [&](const Trap& each) {
-    return is_for(each, process) &&
-           run_.is_start_of(each.chore.function, process, process.tracee.registers.rip);
+    return is_for(each, process) && run_.server.code.site_named(each.chore.place) == site;
   });
-  if (sprung == set_.end()) return;
+  if (sprung == set_.end()) return std::nullopt;
+  Chore chore = sprung->chore;
   set_.erase(sprung);
+  if (chore.is_crash()) {
+    run_.note("fault", [&] { return "has come to " + run_.whereabouts(process); });
+    return chore;
+  }
   held_.push_back(&process);
   run_.note("trap", [&] { return "is trapped in " + run_.whereabouts(process); });
   run_.kernel().hang(process, kPatience);
+  return std::nullopt;
 }
 
 void Traps::release_first() {

@@ -1,4 +1,4 @@
-// Holds a server's processes at the entries of functions, as a workload says.
+// Catches a server's processes at places in the code, as a workload says.
 #pragma once
 
 #include "real/server/server_run.hpp"
@@ -16,7 +16,9 @@ class Traps {
   void disarm();
 
   void joined(Process& process);
-  void stepped(Process& process);
+
+  // The crash that has waited for the process to come here, if any.
+  std::optional<Chore> stepped(Process& process);
 
  private:
   struct Trap {

@@ -54,6 +54,8 @@ const std::vector<Form> kForms = {
 // In the order of Edge.
 constexpr std::array<std::string_view, 2> kEdgeNames = {"page", "segment"};
 
+constexpr std::string_view kAnyProcess = "any";
+
 constexpr std::int64_t kLongestSleep = 60'000;
 constexpr std::int64_t kMostClients = 1000;
 constexpr std::int64_t kFarthestFromEdge = 4096;
@@ -108,13 +110,15 @@ model::Size parse_argument(const Form& form, std::string_view rest) {
 }
 
 // A function's name keeps its case.
-Chore parse_trap(const std::string& rest) {
-  static const std::regex form(R"(:(?:(\w{1,80})/)?([\w.$]{1,200}))");
+Chore parse_trap(const Form& kind, const std::string& rest) {
+  static const std::regex form(R"(:(?:(\w{1,80})/)?([\w.$]{1,200}(?:\+0x[0-9a-f]{1,8})?))");
   std::smatch parts;
   if (!std::regex_match(rest, parts, form))
     throw sim::InputError(
-        "trap needs a function, as in trap:XLogWrite or trap:walwriter/XLogWrite");
-  return {.function = parts[2], .prey = sim::lowercase(parts[1].str())};
+        fmt::format("{0} needs a function, as in {0}:any/XLogWrite or {0}:walwriter/XLogWrite+0x1c",
+                    kind.name));
+  const std::string prey = sim::lowercase(parts[1].str());
+  return {.place = parts[2], .prey = prey == kAnyProcess ? "" : prey};
 }
 
 }  // namespace
@@ -130,8 +134,10 @@ Chore Chore::parse(std::string_view word) {
 
   Chore chore = is_operation ? parse_operation(name, rest) : Chore{};
   if (!is_operation) {
-    if (form->argument == Argument::function) {
-      chore = parse_trap(std::string(word.substr(colon, at - colon)));
+    const bool may_have_place = name == "power" || name == "kill";
+    if (form->argument == Argument::function ||
+        (may_have_place && rest.find('/') != std::string_view::npos)) {
+      chore = parse_trap(*form, std::string(word.substr(colon, at - colon)));
     } else {
       chore.number = parse_argument(*form, rest);
     }
@@ -160,10 +166,11 @@ std::string Chore::text() const {
                            aim->beyond != 0 ? fmt::format("{:+}", aim->beyond) : "");
   } else if (kind == Kind::operation) {
     return operation.text();
+  } else if (!place.empty()) {
+    const std::string who = prey.empty() && is_crash() ? std::string(kAnyProcess) : prey;
+    argument = (who.empty() ? "" : who + "/") + place;
   } else if (form.argument == Argument::word) {
     argument = form.words.at(number);
-  } else if (form.argument == Argument::function) {
-    argument = (prey.empty() ? "" : prey + "/") + function;
   } else if (form.argument != Argument::none) {
     argument = std::to_string(form.argument == Argument::size ? operation.bytes : number);
   }

@@ -49,6 +49,8 @@ struct Chore {
   [[nodiscard]] std::string text() const;
 
   [[nodiscard]] bool disturbs() const { return kind >= Kind::power; }
+  [[nodiscard]] bool is_crash() const { return kind == Kind::power || kind == Kind::kill; }
+  [[nodiscard]] bool is_crash_at_place() const { return is_crash() && !place.empty(); }
 
   // Where the word after the colon is one of a few, `number` is its place among them.
   template <class Choice>
@@ -63,7 +65,7 @@ struct Chore {
   std::optional<model::Size> node{};  // without one, whichever is the primary
   model::Operation operation{};
   std::optional<properties::Aim> aim{};  // in place of a size, since the server adds WAL of its own
-  std::string function{};                // of a trap
+  std::string place{};                   // in the code, of a trap or of a crash that waits for one
   std::string prey{};                    // what the name of a trap's process begins with
 };
 

@@ -82,8 +82,11 @@ void simplify_features(const sim::Draft& draft, sim::Offer offer) {
 }
 
 Events::Events(properties::Draw& draw, const Features& features, const sim::Settings& settings,
-               model::Size operations)
-    : draw_(draw), standbys_(settings.count("standbys")), operations_(operations) {
+               model::Size operations, std::vector<std::string> changed_places)
+    : draw_(draw),
+      standbys_(settings.count("standbys")),
+      operations_(operations),
+      changed_places_(std::move(changed_places)) {
   if (features.empty()) return;
   // Each run leaves some kinds out, so that the others pile up.
   const auto allow = [&](bool is_on, std::initializer_list<Kind> kinds) {
@@ -175,7 +178,12 @@ void Events::add_event(Chores& list) {
     event.number = static_cast<model::Size>(draw_.one_of<StopMode>(
         {StopMode::smart, StopMode::fast, StopMode::fast, StopMode::immediate}));
   }
-  const bool is_crash = event.kind == Kind::power || event.kind == Kind::kill;
+  const bool is_crash = event.is_crash();
+  if (is_crash && !changed_places_.empty() && draw_.once_in(2)) {
+    event.place = changed_places_[draw_.between(0, changed_places_.size() - 1)];
+    list.insert(list.end() - 1, event);
+    return;
+  }
   if ((is_crash && draw_.once_in(2)) || event.kind == Kind::hang || event.kind == Kind::fail)
     return add_aimed_event(list, event);
   add_rest(list);
@@ -183,7 +191,7 @@ void Events::add_event(Chores& list) {
 }
 
 void Events::add_aimed_event(Chores& list, Chore event) {
-  const bool is_crash = event.kind == Kind::power || event.kind == Kind::kill;
+  const bool is_crash = event.is_crash();
   const auto target =
       is_crash
           ? draw_.one_of<Target>({Target::wal, Target::segment, Target::segment, Target::pg_wal,

@@ -28,7 +28,7 @@ void simplify_features(const sim::Draft& draft, sim::Offer offer);
 class Events {
  public:
   Events(properties::Draw& draw, const Features& features, const sim::Settings& settings,
-         model::Size operations);
+         model::Size operations, std::vector<std::string> changed_places);
 
   // After each operation, which is the list's last.
   void add_to(Chores& list);
@@ -47,6 +47,7 @@ class Events {
   properties::Draw& draw_;
   model::Size standbys_;
   model::Size operations_;
+  std::vector<std::string> changed_places_;  // at which crashes are aimed too
   model::Size done_ = 0;
   model::Size events_left_ = 0;
   std::optional<model::Size> failover_at_;

@@ -10,6 +10,8 @@ using model::Size;
 using properties::Draw;
 using Kind = Chore::Kind;
 
+constexpr Size kMostChangedPlaces = 8;
+
 constexpr std::array kDrawnForServer = {
     "commit_delay", "wal_writer_flush_after", "wal_writer_delay", "wal_sync_method",
     "wal_recycle",  "max_wal_size",           "wal_buffers"};
@@ -74,14 +76,14 @@ class Interludes {
 };
 
 std::string draw_chores(Draw& draw, const Features& features, const sim::Settings& settings,
-                        const model::Geometry& geometry) {
+                        const model::Geometry& geometry, std::vector<std::string> changed_places) {
   properties::Ambition ambition;
   ambition.largest_record = draw.one_of({3, 8, 40}) * model::XLOG_BLCKSZ;
   ambition.more_long_hauls = draw.between(1, 3);
   const Size count = draw.between(20, 80);
   Interludes interludes(draw, settings);
   std::vector<Chores> lists(settings.count("inserters"));
-  Events events(draw, features, settings, count);
+  Events events(draw, features, settings, count, std::move(changed_places));
   Size turn = 0;
   for (const auto& [operation, aim] :
        properties::draw_operations(draw, geometry, count, ambition)) {
@@ -101,14 +103,26 @@ void generate(sim::Draft& draft, std::uint64_t seed) {
   draw_server(draw, draft, geometry);
   const auto& platform = dynamic_cast<const ServerPlatform&>(*draft.experiment().platform);
   const Features features = draw_features(draw, draft, platform.major);
-  if (draft.is_open("workload"))
-    draft.set("workload", draw_chores(draw, features, draft.settings(), geometry));
+  const auto changed_places = [&](Size count) {
+    if (platform.focus.lines.empty() || draw.once_in(4)) return std::vector<std::string>{};
+    return platform.draw_changed_places(count, draw.bits());
+  };
+  if (draft.is_open("workload")) {
+    draft.set("workload", draw_chores(draw, features, draft.settings(), geometry,
+                                      changed_places(kMostChangedPlaces)));
+  }
   const Size count = draw.one_of({0, 8, 16, 32});
-  if (!draft.is_open("breakpoints") || count == 0) return;
-  draft.set("breakpoints", sim::join(platform.draw_breakpoints(count, draw.bits()), " "));
+  if (!draft.is_open("breakpoints")) return;
+  std::vector<std::string> places;
+  if (count > 0) places = platform.draw_breakpoints(count, draw.bits());
+  for (std::string& place : changed_places(draw.between(1, kMostChangedPlaces))) {
+    if (std::ranges::count(places, place) == 0) places.push_back(std::move(place));
+  }
+  draft.set("breakpoints", sim::join(places, " "));
 }
 
 void simplify_chore(Chore chore, sim::FunctionRef<bool(const Chore&)> offer) {
+  if (chore.is_crash_at_place()) offer({.kind = chore.kind, .node = chore.node});
   if (chore.kind == Kind::abort) offer({.operation = chore.operation, .aim = chore.aim});
   if (chore.kind != Kind::operation) return;
   if (chore.aim && !offer({.operation = chore.operation})) return;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <regex>
 
+#include "model/systems/guc/guc.hpp"
 #include "real/scenario/counts.hpp"
 
 namespace walsim::real {
@@ -47,6 +48,22 @@ constexpr std::array<std::string_view, 16> kReserved = {"listen_addresses",
                                                         "cluster_name",
                                                         "primary_conninfo",
                                                         "primary_slot_name"};
+
+// What the names begin with of WAL settings that hold commands, name other servers, or must fit
+// the clients that a run has.
+constexpr std::array<std::string_view, 13> kAboutTheSite = {"archive_",
+                                                            "restore_command",
+                                                            "recovery_end_command",
+                                                            "recovery_target",
+                                                            "primary_",
+                                                            "promote_trigger_file",
+                                                            "synchronous_standby_names",
+                                                            "synchronized_standby_slots",
+                                                            "sync_replication_slots",
+                                                            "max_wal_senders",
+                                                            "max_replication_slots",
+                                                            "max_logical_replication_workers",
+                                                            "log_"};
 
 sim::SettingValue parse_features(std::string_view text) {
   const sim::SettingType feature = sim::one_of({kFeatures.begin(), kFeatures.end()});
@@ -212,6 +229,12 @@ void check_nodes(const Setup& setup) {
 }
 
 }  // namespace
+
+bool can_come_from_conf(std::string_view name) {
+  return model::is_postgres_setting(name) &&
+         std::ranges::none_of(kAboutTheSite,
+                              [&](std::string_view start) { return name.starts_with(start); });
+}
 
 std::vector<std::string> words_of(std::string_view text) {
   std::vector<std::string> words;

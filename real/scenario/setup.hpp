@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "real/scenario/chore.hpp"
+#include "real/scenario/focus.hpp"
 #include "sim/config/experiment.hpp"
 
 namespace walsim::real {
@@ -67,6 +68,9 @@ struct Setup {
   std::map<std::string, std::string> server_settings;
 };
 
+// Whether a setting in someone's postgresql.conf is about WAL, and not about their site.
+bool can_come_from_conf(std::string_view name);
+
 std::vector<std::string> words_of(std::string_view text);
 
 // The names of the first counts: the events that runs of this experiment are about.
@@ -78,7 +82,15 @@ class ServerPlatform : public sim::Platform {
   [[nodiscard]] virtual std::vector<std::string> draw_breakpoints(std::size_t count,
                                                                   std::uint64_t seed) const = 0;
 
+  // Places at the changed lines, and those near them that touch shared memory.
+  [[nodiscard]] virtual std::vector<std::string> draw_changed_places(std::size_t count,
+                                                                     std::uint64_t seed) const = 0;
+
+  // Does now what the first run would otherwise spend its time on.
+  virtual void prepare(const sim::Experiment& experiment) const = 0;
+
   int major = 0;
+  Focus focus;  // a tally has a count for each of its lines, after the usual ones
 };
 
 }  // namespace walsim::real

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 namespace walsim::real {
@@ -12,23 +11,12 @@ namespace {
 
 constexpr model::Size kFirstPort = 5432;
 constexpr model::Size kFirstLinkPort = 7000;
-constexpr std::size_t kDigitsInPart = 8;
 
 }  // namespace
 
 std::optional<model::WalFileName> segment_named(std::string_view path) {
-  std::array<std::uint32_t, 3> parts{};
-  if (!path.starts_with(kWalFolder) ||
-      path.size() != kWalFolder.size() + parts.size() * kDigitsInPart) {
-    return std::nullopt;
-  }
-  const char* next = path.begin() + kWalFolder.size();
-  for (std::uint32_t& part : parts) {
-    if (std::from_chars(next, next + kDigitsInPart, part, 16).ptr != next + kDigitsInPart)
-      return std::nullopt;
-    next += kDigitsInPart;
-  }
-  return model::WalFileName{{parts[0]}, parts[1], parts[2]};
+  if (!path.starts_with(kWalFolder)) return std::nullopt;
+  return model::parse_file_name(path.substr(kWalFolder.size()));
 }
 
 Node::Node(model::Size its_number, const sim::native::Sandbox& sandbox)
@@ -40,6 +28,17 @@ Node::Node(model::Size its_number, const sim::native::Sandbox& sandbox)
 
 model::Size Node::port() const { return kFirstPort + number; }
 model::Size Node::link_port() const { return kFirstLinkPort + number; }
+
+std::string Node::state_text() const {
+  constexpr std::array<std::string_view, 5> kStates = {"down", "starting", "starting", "up",
+                                                       "stopping"};
+  const bool is_promoted = number > 0 && !is_standby;
+  return fmt::format("{}{}{}", kStates.at(static_cast<std::size_t>(state)),
+                     is_promoted ? ", promoted" : "",
+                     troubles.interruptions > 0 && state != State::down && state != State::stopping
+                         ? ", after a restart"
+                         : "");
+}
 
 void Node::interrupt(State next) {
   state = next;
@@ -67,8 +66,7 @@ std::vector<model::WalFileName> Node::segments() const {
   std::vector<model::WalFileName> names;
   for (const auto& entry : std::filesystem::directory_iterator(
            fmt::format("{}/{}/{}", sandbox_.path_to_home(), folder, kWalFolder))) {
-    if (const auto segment =
-            segment_named(std::string(kWalFolder) + entry.path().filename().string()))
+    if (const auto segment = model::parse_file_name(entry.path().filename().string()))
       names.push_back(*segment);
   }
   std::ranges::sort(names);

@@ -48,6 +48,8 @@ class Node : sim::Pinned {
     return state == State::stopping && stop_mode == StopMode::smart;
   }
 
+  [[nodiscard]] std::string state_text() const;
+
   // Clients lose their connections, or are to give them up.
   void interrupt(State next);
 

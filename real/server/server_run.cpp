@@ -79,6 +79,32 @@ ServerRun::ServerRun(const Server& its_server, const sim::native::FolderImage& c
 
 sim::Tally ServerRun::tally() const { return {.events = shared_hash({}), .counts = counts_}; }
 
+void ServerRun::count_lines(const LineSites& lines) {
+  lines_ = lines;
+  counts_.resize(kCountNames.size() + lines.size());
+}
+
+void ServerRun::watch_lines(Process& process) {
+  for (std::size_t i = 0; i < lines_.size(); ++i) {
+    if (counts_[kCountNames.size() + i] > 0) continue;
+    for (const sim::native::Site site : lines_[i])
+      process.breakpoints.note_first_pass(process.tracee, process.address_of(site, server.code));
+  }
+}
+
+// Any other child is on its way to run a command, and may share its parent's memory.
+void ServerRun::born(Process& child) {
+  Machine::born(child);
+  if (postmasters_.contains(child.parent) && !child.holds_parent) watch_lines(child);
+}
+
+void ServerRun::passed(Process& process, Address place) {
+  for (std::size_t i = 0; i < lines_.size(); ++i) {
+    if (lines_[i].contains(process.site_of(place, server.code)))
+      counts_[kCountNames.size() + i] = 1;
+  }
+}
+
 bool ServerRun::violate(std::string_view property, ProcessId who, std::string message) {
   if (!setup.checks(property)) return false;
   if (violation() || !has_work_left()) return true;
@@ -148,6 +174,7 @@ void ServerRun::start_node(Node& node) {
       "postmaster" + on(node),
       server.program("postgres", {"-D", fmt::format("{}/{}", sim::native::kHome, node.folder)}));
   postmasters_[node.postmaster] = &node;
+  watch_lines(*node.postmaster);
 }
 
 bool ServerRun::prepare(std::string_view what, sim::FunctionRef<bool()> done) {

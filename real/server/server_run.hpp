@@ -33,6 +33,8 @@ struct Server {
   sim::native::Executable code;
 };
 
+using LineSites = std::vector<std::set<sim::native::Site>>;
+
 struct LogLine {
   [[nodiscard]] bool is_error() const;
 
@@ -48,6 +50,10 @@ class ServerRun : public sim::native::Machine {
   [[nodiscard]] sim::Tally tally() const override;
 
   void count(Count what) { ++counts_.at(index(what)); }
+
+  // Before it starts. Each line adds a count to the tally, which is 1 if any of its sites has run.
+  // `lines` must outlive the run.
+  void count_lines(const LineSites& lines);
 
   // False, and nothing happens, unless the property is being checked.
   bool violate(std::string_view property, ProcessId who, std::string message);
@@ -113,6 +119,8 @@ class ServerRun : public sim::native::Machine {
   virtual void joined(Process& /*process*/) {}  // a server, with its name and role
   virtual void logged(Process& /*process*/, const LogLine& /*line*/) {}
 
+  void born(Process& child) override;
+  void passed(Process& process, Address place) override;
   void calling(Process& process) override;
   void called(Process& process) override;
   void printed(Process& process, std::string_view text) override;
@@ -128,6 +136,7 @@ class ServerRun : public sim::native::Machine {
 
   std::optional<std::string> name_for(Process& child) override;
   [[nodiscard]] bool matters(const sim::native::Frame& frame) const override;
+  void watch_lines(Process& process);
   void follow_log(Node& node, const LogLine& line);
   [[nodiscard]] bool is_end_expected(const Process& process, const Node& node) const;
 
@@ -137,6 +146,7 @@ class ServerRun : public sim::native::Machine {
   std::map<const Process*, std::string> last_words_;
   std::set<const Process*> injured_;
   std::vector<Suspect> suspects_;
+  std::span<const LineSites::value_type> lines_;
   std::string crash_site_;
   bool have_started_ = false;
   std::vector<std::uint64_t> counts_ = std::vector<std::uint64_t>(kCountNames.size());

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
-#include <charconv>
-
 #include "real/host/workspace.hpp"
 
 namespace walsim::real {
@@ -82,7 +80,9 @@ Session::Rows Session::query_in_binary(const std::string& sql) {
   return results();
 }
 
-model::Lsn Session::lsn_from(const std::string& sql) { return parse_lsn(query(sql).at(0).at(0)); }
+model::Lsn Session::lsn_from(const std::string& sql) {
+  return model::parse_lsn(query(sql).at(0).at(0)).value_or(model::Lsn{});
+}
 
 std::vector<Row> Session::query_by_name(const std::string& sql) {
   begin(sql);
@@ -163,15 +163,6 @@ bool attempt(ServerRun& run, const std::string& name, sim::FunctionRef<void()> w
     return false;
   }
   return true;
-}
-
-model::Lsn parse_lsn(std::string_view text) {
-  constexpr int kBase = 16;
-  std::uint64_t high = 0;
-  std::uint64_t low = 0;
-  const char* slash = std::from_chars(text.begin(), text.end(), high, kBase).ptr;
-  if (slash != text.end()) std::from_chars(slash + 1, text.end(), low, kBase);
-  return {high << 32U | low};
 }
 
 std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t size) {

@@ -65,8 +65,6 @@ class Session : sim::Pinned {
 // failed without that, which ends the run.
 bool attempt(ServerRun& run, const std::string& name, sim::FunctionRef<void()> work);
 
-model::Lsn parse_lsn(std::string_view text);
-
 // The protocol's numbers have their highest byte first.
 std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t size = 8);
 

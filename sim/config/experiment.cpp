@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/config/simplification.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/process/execution.hpp"
 #include "sim/process/memory/memory.hpp"
 
@@ -92,7 +93,11 @@ void Experiment::build(System& system) const {
     simplifications.make_way_for(system, it);
   };
   for (const std::string& name : properties) {
-    admit(Property::kind, name, Registry<Property>::named(name).attach(system));
+    if (is_sought(name)) {
+      admit("event", sought_text(name), attach_sought(system, name));
+    } else {
+      admit(Property::kind, name, Registry<Property>::named(name).attach(system));
+    }
   }
   for (const std::string& name : goals) {
     const Goal& goal = Registry<Goal>::named(name);

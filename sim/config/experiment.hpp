@@ -29,6 +29,9 @@ struct Model {
 
   // Raise it when a correction changes the steps, so that `replay` adapts older traces.
   std::int64_t revision = 0;
+
+  // If it takes the first of its groups only for a few settings, those. The rest have no effect.
+  std::vector<std::string> heeded{};
 };
 
 // A property sees the system's events and cells, never its settings.

@@ -77,11 +77,16 @@ class Campaign {
     return batches_.at(nth * options_.shard.count + options_.shard.index);
   }
 
+  [[nodiscard]] bool has_enough(std::uint64_t batches) const {
+    return batches > 0 && options_.enough_seconds &&
+           allowance_.seconds() > *options_.enough_seconds;
+  }
+
   // False if the campaign is over.
   bool run_waves(std::uint64_t first, std::uint64_t total, CampaignResult& result) {
     std::uint64_t size = options_.threads;
     ranks_.sum({&size, 1});
-    while (first < total) {
+    while (first < total && !has_enough(first)) {
       const Clock::time_point began = Clock::now();
       const std::uint64_t end = first + std::min(size, total - first);
       Coverage covered = run_wave(first, end);
@@ -133,7 +138,7 @@ class Campaign {
     Coverage covered = no_coverage();
     for (;;) {
       const std::uint64_t nth = next_.fetch_add(ranks_.size());
-      if (nth >= end || nth > failure_ || limit_ != kNone) return covered;
+      if (nth >= end || nth > failure_ || limit_ != kNone || has_enough(nth)) return covered;
       std::optional<FailedRun> failed;
       std::optional<Coverage> own;
       if (cases_.base.is_real()) own = no_coverage();

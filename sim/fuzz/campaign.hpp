@@ -40,6 +40,10 @@ struct CampaignOptions {
   Shard shard{};
   unsigned threads = 1;
   Limits limits{};
+
+  // After this long no more runs are begun, and the campaign counts as complete. Not for ranks.
+  std::optional<double> enough_seconds{};
+
   std::function<void(const Coverage&)> on_progress{};  // between waves of runs, on this thread
 };
 

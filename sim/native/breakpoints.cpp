@@ -20,6 +20,11 @@ void Breakpoints::probe(const Tracee& process, Address place, Times times) {
   if (trap.pass == 0 || trap.passes < trap.pass) set(process, place, trap);
 }
 
+void Breakpoints::note_first_pass(const Tracee& process, Address place) {
+  traps_[place].is_noted = true;
+  set(process, place, traps_[place]);
+}
+
 std::optional<Breakpoints::Hit> Breakpoints::take_hit(Tracee& process) {
   const auto found = traps_.find(process.registers.rip - 1);
   if (found == traps_.end() || !found->second.original) return std::nullopt;
@@ -29,7 +34,9 @@ std::optional<Breakpoints::Hit> Breakpoints::take_hit(Tracee& process) {
   process.store_registers();
   is_untouched_ = false;
 
-  Hit hit{.is_probe = trap.probed != Times::never, .ends_step = ++trap.passes == trap.pass};
+  Hit hit{.is_probe = trap.probed != Times::never,
+          .ends_step = ++trap.passes == trap.pass,
+          .is_noted = std::exchange(trap.is_noted, false)};
   if (trap.probed == Times::once) trap.probed = Times::never;
   if (trap.passes < trap.pass) {
     const Tracee::Undisturbed undisturbed(process);
@@ -47,7 +54,7 @@ void Breakpoints::put_back(const Tracee& process) {
   if (std::exchange(is_untouched_, true)) return;
   for (auto& [place, trap] : traps_) {
     trap.passes = 0;
-    if (trap.pass != 0 || trap.probed != Times::never) set(process, place, trap);
+    if (trap.pass != 0 || trap.probed != Times::never || trap.is_noted) set(process, place, trap);
   }
 }
 

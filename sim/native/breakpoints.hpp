@@ -13,6 +13,7 @@ class Breakpoints {
   struct Hit {
     bool is_probe = false;
     bool ends_step = false;
+    bool is_noted = false;
     std::optional<Stop> surprise{};  // what came of stepping past it, unless that just worked
   };
 
@@ -22,6 +23,9 @@ class Breakpoints {
   // The supervisor only hears that the process has come here, each time or the next time.
   enum class Times : std::uint8_t { never, once, always };
   void probe(const Tracee& process, Address place, Times times);
+
+  // It hears of the first time, apart from any probe.
+  void note_first_pass(const Tracee& process, Address place);
 
   // At a SIGTRAP, with the registers loaded. Nothing unless one of these has caused it.
   std::optional<Hit> take_hit(Tracee& process);
@@ -33,6 +37,7 @@ class Breakpoints {
   struct Trap {
     std::optional<std::uint8_t> original;  // while it is in place
     Times probed = Times::never;
+    bool is_noted = false;
     unsigned pass = 0;
     unsigned passes = 0;
   };

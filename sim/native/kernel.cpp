@@ -217,6 +217,7 @@ bool Kernel::take_signal(Process& process, Stop stop, std::optional<Stop>& next)
   if (const auto hit =
           stop.is_signal(SIGTRAP) ? process.breakpoints.take_hit(tracee) : std::nullopt) {
     if (hit->is_probe) listener_.reached(process, tracee.registers.rip);
+    if (hit->is_noted) listener_.passed(process, tracee.registers.rip);
     if (hit->ends_step) {
       process.at = Process::At::breakpoint;
       remember(tracee.registers.rip);

@@ -42,6 +42,7 @@ class Listener {
 
   virtual void printed(Process& /*process*/, std::string_view /*text*/) {}
   virtual void reached(Process& /*process*/, Address /*probe*/) {}
+  virtual void passed(Process& /*process*/, Address /*noted*/) {}
 
   // True if `caller` is indeed where a call returns.
   virtual bool accessed(Process& /*process*/, const Access& /*access*/) { return false; }

@@ -110,6 +110,12 @@ Hash Machine::shared_hash(std::optional<std::size_t> /*target*/) const {
 void Machine::perform(ProcessId id, Readiness /*how*/) {
   effects_.clear();
   act(id);
+  if (!is_in_detail_) return;
+  for (const auto& [name, value] : gauges()) {
+    std::string was = std::exchange(last_gauges_[name], value);
+    if (was != value)
+      effects_.push_back({Effect::Kind::write, name, value, std::move(was), "", true});
+  }
 }
 
 void Machine::act(ProcessId id) {

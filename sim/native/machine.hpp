@@ -30,6 +30,7 @@ class Machine : public Subject, protected Listener {
   [[nodiscard]] std::vector<Held> hand_over() override;
 
   [[nodiscard]] Kernel& kernel() { return kernel_; }
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] Duration now() const { return kernel_.now(); }
 
   Process& launch(const std::string& name, const Program& program);
@@ -76,6 +77,9 @@ class Machine : public Subject, protected Listener {
 
   [[nodiscard]] virtual bool matters(const Frame& /*frame*/) const { return true; }
 
+  // What is worth drawing. A trace has each change as a monitor's write.
+  [[nodiscard]] virtual Values gauges() const { return {}; }
+
   // After each step of a process.
   virtual void stepped(Process& /*process*/) {}
 
@@ -114,6 +118,7 @@ class Machine : public Subject, protected Listener {
   std::deque<Process*> newborn_;
   std::vector<int> stirred_sockets_;
   std::vector<Effect> effects_;
+  std::map<std::string, std::string> last_gauges_;
   ProcessId running_{};
   Duration last_standstill_{};
   Duration leapt_{};  // since all were last at rest

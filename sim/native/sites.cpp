@@ -36,4 +36,15 @@ std::vector<std::string> SharedSites::draw(std::size_t count, const Executable& 
   return places;
 }
 
+std::vector<Site> SharedSites::within(std::string_view function, const Executable& code) const {
+  std::vector<Site> found;
+  const Site start = code.function(function).value_or(Site{});
+  for (const auto& [kind, sites] : by_kind) {
+    for (auto site = sites.lower_bound(start);
+         site != sites.end() && code.is_within(*site, function); ++site)
+      found.push_back(*site);
+  }
+  return found;
+}
+
 }  // namespace walsim::sim::native

@@ -22,6 +22,8 @@ class SharedSites {
   [[nodiscard]] std::vector<std::string> draw(std::size_t count, const Executable& code,
                                               Random& random) const;
 
+  [[nodiscard]] std::vector<Site> within(std::string_view function, const Executable& code) const;
+
   std::map<std::string, std::set<Site>> by_kind;
 };
 

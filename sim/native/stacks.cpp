@@ -1,65 +1,15 @@
 #include "sim/native/stacks.hpp"
 
-#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 namespace walsim::sim::native {
 namespace {
 
 constexpr std::size_t kDeepest = 100;
-
-using Scopes = std::unique_ptr<Dwarf_Die, void (*)(void*)>;
-
-std::string base_name(const char* path) {
-  return path != nullptr ? std::filesystem::path(path).filename().string() : "?";
-}
-
-Dwarf_Word number_in(Dwarf_Die& scope, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr(&scope, name, &attribute), &value);
-  return value;
-}
-
-std::string line_of_call(Dwarf_Die& unit, Dwarf_Die& inlined) {
-  Dwarf_Files* files = nullptr;
-  dwarf_getsrcfiles(&unit, &files, nullptr);
-  const char* file = dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr);
-  return fmt::format("{}:{}", base_name(file), number_in(inlined, DW_AT_call_line));
-}
-
-// Empty without debug information.
-std::vector<Frame> frames_by_dwarf(Dwfl_Module* module, Address address) {
-  Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
-  Dwarf_Die* found = nullptr;
-  if (unit == nullptr || dwarf_getscopes(unit, address - bias, &found) <= 0) return {};
-  // Those lead out through the inlined function's definition, and these through its callers.
-  const Scopes innermost(found, free);
-  const int count = dwarf_getscopes_die(innermost.get(), &found);
-  if (count <= 0) return {};
-  const Scopes scopes(found, free);
-
-  int number = 0;
-  const char* file = dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &number, nullptr,
-                                   nullptr, nullptr);
-  std::string line = file != nullptr ? fmt::format("{}:{}", base_name(file), number) : "";
-  std::vector<Frame> frames;
-  for (Dwarf_Die& scope : std::span(scopes.get(), static_cast<std::size_t>(count))) {
-    const int tag = dwarf_tag(&scope);
-    const char* name = dwarf_diename(&scope);
-    if ((tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine) || name == nullptr) continue;
-    frames.push_back({name, line});
-    if (tag == DW_TAG_subprogram) break;
-    line = line_of_call(*unit, scope);
-  }
-  return frames;
-}
 
 Frame frame_by_symbols(Dwfl_Module* module, Address address, const std::string& unnamed) {
   GElf_Off offset = 0;
@@ -82,10 +32,6 @@ Elf64_Ehdr header_for_x86_64() {
 }
 
 }  // namespace
-
-std::string Frame::text() const {
-  return line.empty() ? function : fmt::format("{} ({})", function, line);
-}
 
 class Stacks::Session : Pinned {
  public:
@@ -182,7 +128,7 @@ std::vector<Frame> Stacks::frames(const Tracee& process) {
         dwfl_module_info(module, nullptr, &start, nullptr, nullptr, nullptr, nullptr, nullptr));
     if (file.starts_with("libc.so") || file.starts_with("ld-")) continue;
     std::vector<Frame>& here = known_[{file, address - start}];
-    if (here.empty()) here = frames_by_dwarf(module, address);
+    if (here.empty()) here = frames_at(module, address);
     if (here.empty()) {
       here = {frame_by_symbols(module, address, fmt::format("{}+{:#x}", file, address - start))};
     }

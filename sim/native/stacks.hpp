@@ -6,16 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/native/tracee.hpp"
+#include "sim/native/debug_info.hpp"
 
 namespace walsim::sim::native {
-
-struct Frame {
-  [[nodiscard]] std::string text() const;  // such as "main (main.c:12)"
-
-  std::string function;  // without a symbol, the file and an offset
-  std::string line{};    // FILE:LINE, if there is debug information
-};
 
 // For processes whose registers are loaded. Both lists have the innermost call first.
 class Stacks : Pinned {

@@ -37,7 +37,8 @@ void fail(std::string_view property, std::string message) {
 
 void reach(GoalId goal) {
   const Context& context = running("calls sim::reach()");
-  if (!context.killed) context.host->reach(goal);
+  if (context.killed) return;
+  goal == kSoughtGoal ? context.host->fail(context.system->sought) : context.host->reach(goal);
 }
 
 }  // namespace walsim::sim

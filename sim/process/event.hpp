@@ -47,9 +47,17 @@ struct StepBegun {
   ProcessId process;
 };
 
+// The system under test logs or raises an error with these words.
+struct Complaint {
+  std::string_view text;
+};
+
 // For monitors. A step's first failure counts, and the run ends with that step.
 void fail(std::string_view property, std::string message);
 
 void reach(GoalId goal);
+
+// The goal that ends a run, as System::sought says.
+inline constexpr GoalId kSoughtGoal{UINT32_MAX};
 
 }  // namespace walsim::sim

@@ -138,6 +138,9 @@ class System : Pinned {
 
   [[nodiscard]] std::span<const Patch* const> steps_left_out() const { return steps_left_out_; }
 
+  // What a run ends with when it reaches kSoughtGoal.
+  Violation sought;
+
  private:
   friend class CellBase;
 

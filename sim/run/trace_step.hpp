@@ -1,6 +1,8 @@
 // A step in words.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +17,11 @@ namespace walsim::sim {
 // The kind of note that holds an error message of the system under test, in its own words.
 inline constexpr std::string_view kErrorNote = "error";
 
+// The kinds that tell of what the environment has done to the system, and of how a process takes up
+// its work after that. A summary leaves out neither.
+inline constexpr std::array<std::string_view, 4> kFaultNotes = {"crash", "drop", "fault", "lost"};
+inline constexpr std::array<std::string_view, 2> kComebackNotes = {"connect", "resume"};
+
 // The kind that says where a real process was when another was let go first.
 inline constexpr std::string_view kPreemptionNote = "preempted";
 
@@ -25,6 +32,10 @@ using Structures = std::vector<std::pair<std::string, Structure>>;
 // One thing that happens within a step.
 struct Effect {
   enum class Kind : std::uint8_t { read, write, private_read, private_write, note, restart, fail };
+
+  [[nodiscard]] bool is_fault() const {
+    return kind == Kind::note && std::ranges::count(kFaultNotes, name) > 0;
+  }
 
   Kind kind{};
   std::string name;        // of the variable, kind of note, process or property

@@ -26,11 +26,12 @@ std::vector<Highlight> last_notes(const Trace& trace, std::size_t most) {
     const std::vector<Effect>& effects = trace.steps[i].effects;
     for (auto effect = effects.rbegin(); effect != effects.rend(); ++effect) {
       if (!bears_on(*trace.failure, *effect)) continue;
-      const bool is_preemption = effect->name == kPreemptionNote;
-      if (++shown[effect->name] > (is_preemption ? kPreemptionsShown : kNotesOfAKind)) continue;
-      if (!is_preemption && ++others > most) continue;
-      highlights.push_back(
-          {i, (effect->name == kErrorNote ? "raises " : "") + effect->value, effect->function});
+      const bool is_routine = effect->name != kPreemptionNote && !effect->is_fault();
+      const std::size_t limit = is_routine           ? kNotesOfAKind
+                                : effect->is_fault() ? most
+                                                     : kPreemptionsShown;
+      if (++shown[effect->name] > limit || (is_routine && ++others > most)) continue;
+      highlights.push_back(highlight_of(i, *effect));
     }
   }
   std::ranges::reverse(highlights);

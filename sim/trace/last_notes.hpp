@@ -5,8 +5,8 @@
 
 namespace walsim::sim {
 
-// The preemptions, and the last notes of each kind. A kind of the form PROPERTY/NAME is shown only
-// where that property fails.
+// The preemptions, the faults, and the last notes of each kind. A kind of the form PROPERTY/NAME is
+// shown only where that property fails.
 std::vector<Highlight> last_notes(const Trace& trace, std::size_t most);
 
 }  // namespace walsim::sim

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/config/sought.hpp"
 #include "sim/process/execution.hpp"
 #include "sim/run/follow.hpp"
 
@@ -134,7 +135,7 @@ Experiment experiment_of(const Trace& trace) {
     experiment.settings.set(name, setting_text(value));
   }
   for (const std::string& name : trace.properties) {
-    experiment.properties.push_back(Registry<Property>::named(name).name);
+    experiment.properties.push_back(is_sought(name) ? name : Registry<Property>::named(name).name);
   }
   return experiment;
 }

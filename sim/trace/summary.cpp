@@ -10,6 +10,7 @@
 #include <set>
 
 #include "sim/base/limits.hpp"
+#include "sim/config/sought.hpp"
 #include "sim/process/memory/notes.hpp"
 #include "sim/trace/events.hpp"
 #include "sim/trace/last_notes.hpp"
@@ -31,6 +32,7 @@ constexpr int kUnreached = std::numeric_limits<int>::max() / 2;
 
 // Up to this many events are shown however far they are.
 constexpr std::size_t kFewEvents = 5;
+constexpr std::size_t kMostProcesses = 12;
 constexpr std::size_t kReorderingsOfAKind = 2;
 constexpr std::size_t kLongestValue = 60;
 
@@ -85,13 +87,15 @@ class Slice {
   }
 
  private:
+  using Ranking = std::vector<std::pair<int, std::size_t>>;  // distances and events
+
   struct Reach {
     int distance = kUnreached;
     const Effect* write = nullptr;
   };
 
   [[nodiscard]] std::set<std::size_t> choose(std::size_t most) const {
-    std::vector<std::pair<int, std::size_t>> ranking;
+    Ranking ranking;
     for (std::size_t i = events_.size(); i-- > 0;) {
       if (can_be_shown(i)) ranking.emplace_back(rank(i), i);
     }
@@ -111,7 +115,34 @@ class Slice {
       if (chosen.size() >= (distance > kFarthest ? few : most)) break;
       chosen.insert(event);
     }
+    add_faults(chosen, most);
+    add_missing_processes(chosen, ranking);
     return chosen;
+  }
+
+  void add_faults(std::set<std::size_t>& chosen, std::size_t most) const {
+    std::vector<std::size_t> found;
+    for (std::size_t i = 0; i < events_.size() && events_[i].step < trace_.steps.size(); ++i) {
+      const Effect* note = events_[i].note;
+      if (note == nullptr) continue;
+      if (note->is_fault() ||
+          (!found.empty() && std::ranges::count(kComebackNotes, note->name) > 0))
+        found.push_back(i);
+    }
+    for (std::size_t i = found.size() - std::min(most, found.size()); i < found.size(); ++i)
+      chosen.insert(found[i]);
+  }
+
+  // One that is in the slice gets its nearest sentence, or else its nearest step.
+  void add_missing_processes(std::set<std::size_t>& chosen, Ranking ranking) const {
+    std::set<std::string_view> shown;
+    for (const std::size_t i : chosen) shown.insert(events_[i].origin->process);
+    std::stable_partition(ranking.begin(), ranking.end(),
+                          [&](const auto& entry) { return events_[entry.second].note != nullptr; });
+    for (const auto& [distance, i] : ranking) {
+      if (shown.size() < kMostProcesses && shown.insert(events_[i].origin->process).second)
+        chosen.insert(i);
+    }
   }
 
   // No interleaving explains these, so the last few are shown wherever the slice has them.
@@ -212,7 +243,7 @@ class Slice {
 
   [[nodiscard]] Highlight highlight(std::size_t i) const {
     const Event& event = events_[i];
-    if (event.note != nullptr) return {event.step, event.note->value, event.note->function};
+    if (const Effect* note = event.note) return highlight_of(event.step, *note);
     const Effect* write = reaches_[i].write;
     const std::vector<std::string>& stack = event.origin->stack;
     const bool is_private = write != nullptr && write->kind == Effect::Kind::private_write;
@@ -235,6 +266,11 @@ class Slice {
 
 }  // namespace
 
+Highlight highlight_of(std::size_t step, const Effect& note) {
+  return {step, (note.name == kErrorNote ? "raises " : "") + note.value, note.function,
+          note.is_fault()};
+}
+
 std::vector<Highlight> summarize(const Trace& trace, std::size_t most) {
   if (trace.build) return last_notes(trace, most);
   std::vector<Highlight> highlights = Slice(trace).nearest(most);
@@ -244,8 +280,8 @@ std::vector<Highlight> summarize(const Trace& trace, std::size_t most) {
   for (const Effect& effect : trace.steps.back().effects) {
     if (effect.kind != Effect::Kind::fail || effect.function == highlights.back().function)
       continue;
-    if (highlights.size() == most) highlights = Slice(trace).nearest(most - 1);
-    highlights.push_back({trace.steps.size() - 1, "violates " + effect.name, effect.function});
+    if (highlights.size() >= most) highlights = Slice(trace).nearest(most - 1);
+    highlights.push_back({trace.steps.size() - 1, deed_text(effect.name), effect.function});
   }
   return highlights;
 }

@@ -13,9 +13,13 @@ struct Highlight {
   std::size_t step = 0;  // an index into the trace's steps
   std::string text;      // a sentence whose subject is that step's process
   std::string function;
+  bool is_fault = false;
 };
 
-// At most `most` events, in order. It needs only the trace, which must have a failure.
+Highlight highlight_of(std::size_t step, const Effect& note);
+
+// In order: up to `most` events that lead to the failure, as many faults, and an event of each
+// other process that has a part in it. It needs only the trace, which must have a failure.
 std::vector<Highlight> summarize(const Trace& trace, std::size_t most);
 
 }  // namespace walsim::sim

@@ -35,8 +35,8 @@ TEST_F(Fuzz, TheReportStartsWithWhatWasNeverReached) {
   const Result result = walsim({"fuzz", "primary", "--set", "checkpoints=0", "--runs", "50"});
   EXPECT_EQ(result.code, 0);
   EXPECT_TRUE(says(result.out, {"nothing found in 50 runs", "never happened:", "segment-removed",
-                                "never called:", "CreateCheckPoint",
-                                "happened:", "page-in-ring=", "called:", "XLogFlush="}));
+                                "happened:", "page-in-ring=", "called:", "least often"}));
+  EXPECT_LE(std::ranges::count(result.out, '\n'), 30);
 }
 
 TEST_F(Fuzz, AModelWithoutAGeneratorGetsSchedules) {

@@ -2,8 +2,11 @@
 
 const EVENTS_AFTER_PARTING = 5;
 
+// A trace leaves out a value that is empty.
+const EMPTY = '""';
+
 function outcomeOf(run) {
-  if (run.failure) return make('span.bad', `${run.failure.property} is violated`);
+  if (run.failure) return make('span.bad', run.outcome);
   return make(run.remark ? 'span.doubt' : 'span.good', 'nothing is violated on this one schedule');
 }
 
@@ -19,15 +22,15 @@ function verdictOf(run) {
   ];
 }
 
-function effectLine(effect) {
+function effectLine(run, effect) {
   const changed = effect.write ?? effect.set;
   if (effect.monitor || 'get' in effect) return null;
-  if ('read' in effect) return make('p.mono', `sees ${effect.read} = ${effect.value}`);
+  if ('read' in effect) return make('p.mono', `sees ${effect.read} = ${effect.value ?? EMPTY}`);
   if ('note' in effect) return flagged(make('p', effect.value), {bad: effect.note === 'error'});
-  if ('fail' in effect) return make('p.bad', `violates ${effect.fail}`);
+  if ('fail' in effect) return make('p.bad', run.deed);
   if ('restart' in effect) return make('p', `restarts ${effect.restart}`);
   return effect.value !== effect.was &&
-      make('p.mono', `${changed} := ${effect.value}`,
+      make('p.mono', `${changed} := ${effect.value ?? EMPTY}`,
            effect.was && make('span.faint', ` (was ${effect.was})`));
 }
 
@@ -43,7 +46,7 @@ function stepDetails(run, position, goTo) {
     step.timeout && make('p.doubt', `times out (${timerOf(step)})`),
     step.choices.map(({question, answer}) => make('p', `chooses ${question}: ${answer}`)),
     step.effects.filter((effect) => !('read' in effect && written.has(effect.read)))
-        .map(effectLine),
+        .map((effect) => effectLine(run, effect)),
   ];
 }
 
@@ -53,7 +56,7 @@ function cellTable(run, position) {
       'table.mono',
       [...run.cellsAt(position)].map(
           ([name, value]) => flagged(
-              make('tr', make('td', name), make('td', value)), {touched: touched.has(name)})));
+              make('tr', make('td', name), make('td', value || EMPTY)), {touched: touched.has(name)})));
 }
 
 function setupOf({trace}) {

@@ -1,7 +1,20 @@
 // Building elements. Strings only ever become text nodes, so nothing in a trace is read as markup.
 
+// A line may end between words, and between the parts of a name or a path.
+const BREAKS = /(?<=[ ./])(?![0-9])/;
+
+function breakable(text) {
+  return text.split(BREAKS).flatMap((part) => /[./]$/.test(part) ? [part, document.createElement('wbr')] : part);
+}
+
+// If a button had the focus, the one that takes its place gets it.
 function fill(parent, ...children) {
-  parent.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const wanted = children.flat(Infinity).filter((child) => child || child === 0);
+  parent.replaceChildren(...wanted.flatMap((child) => typeof child === 'string' ? breakable(child) : child));
+  if (!key) return parent;
+  const buttons = [...parent.querySelectorAll('button')];
+  (buttons.find((each) => each.dataset.key === key) ?? buttons[0] ?? byId('slider')).focus({preventScroll: true});
   return parent;
 }
 
@@ -25,7 +38,9 @@ function styled(element, properties) {
 }
 
 function button(label, onClick, shape = 'button') {
-  return Object.assign(make(shape, label), {onclick: onClick});
+  const element = Object.assign(make(shape, label), {onclick: onClick});
+  element.dataset.key = element.textContent;
+  return element;
 }
 
 function byId(id) {

@@ -3,6 +3,13 @@
 // Of a longer list, only so many rows around the position are in the document.
 const MOST_ROWS = 300;
 
+// In pixels, but for the last.
+const LANE_GAP = 30;
+const NARROWEST_LANE = 120;
+const CARD_PADDING = 18;
+const LETTER_WIDTH = 7;
+const LONGEST_NAME = 48;
+
 function causeText({kind, name, from}) {
   if (kind === 'wakeup') return `woken by step ${from}`;
   if (kind === 'missed') return `too late for step ${from}`;
@@ -32,12 +39,26 @@ class Lanes {
     this.shown = [];
     // A lane that has more to say is wider.
     const said = groupBy(rows.filter((row) => !row.minor), (row) => row.process);
-    const widths = this.processes.map((process) => {
+    const least = this.processes.map((process) => this.leastWidth(process));
+    const widths = this.processes.map((process, i) => {
       const share = (said.get(process)?.length ?? 0) / rows.length;
-      return `minmax(0, ${(share > 0 ? 1.3 : 1.1) + 2 * share}fr)`;
+      return `minmax(${least[i]}px, ${(share > 0 ? 1.3 : 1.1) + 2 * share}fr)`;
     });
-    styled(
-        this.container, {'--lanes': this.processes.length, '--widths': widths.join(' ') || '1fr'});
+    const total = least.reduce((sum, width) => sum + width + LANE_GAP, LANE_GAP);
+    styled(this.container, {'min-width': `${total}px`, '--widths': widths.join(' ') || '1fr'});
+  }
+
+  // No name need be broken in a lane this wide.
+  leastWidth(process) {
+    const names = this.rows.filter((row) => row.process === process).flatMap((row) => {
+      const step = row.wait ?? (row.kind === 'step' ? this.page.run.step(row.last) : null);
+      const lines = row.lines?.length > 0 ? row.lines : step ? [plainLine(step, true)] : [];
+      const indent = '_'.repeat(row.depth ?? 0);
+      return [row.call?.name, row.wait?.stack.at(-1), ...lines.flatMap((line) => [line.text, line.in])]
+          .filter(Boolean).flatMap((text) => shortNames(text).split(BREAKS)).map((name) => indent + name);
+    });
+    const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
+    return Math.max(NARROWEST_LANE, Math.min(longest, LONGEST_NAME) * LETTER_WIDTH + CARD_PADDING);
   }
 
   // The last row that begins at or before the position.
@@ -118,7 +139,7 @@ class Lanes {
     const step = run.step(row.last);
     const fails = run.failsAt(row.last);
     const minor = row.minor && !fails;
-    const verdict = `violates ${run.failure?.property}`;
+    const verdict = run.deed;
     const lines = row.lines.filter((line) => line.text !== verdict);
     if (row.showsAction || lines.length === 0) lines.unshift(plainLine(step, !row.showsAction));
     const causes =
@@ -141,7 +162,7 @@ class Lanes {
         fails && make('b.bad', `✗ ${verdict}`));
     card.title = lines.map((line) => line.text).join('\n');
     card.onclick = () => this.page.goTo(row.last);
-    return flagged(card, {minor, fails});
+    return flagged(card, {minor, fails, fault: run.highlights.get(row.last)?.some((e) => e.fault)});
   }
 
   callCard({call, first, last}) {
@@ -153,6 +174,7 @@ class Lanes {
       this.page.relist();
     }, 'button.card.call');
     card.setAttribute('aria-expanded', Boolean(call.open));
+    card.dataset.key = `${call.name} ${first}`;
     return card;
   }
 
@@ -161,7 +183,7 @@ class Lanes {
     const card = make(
         'div.card', `waits in ${wait.stack.at(-1) ?? wait.operation}${until}`,
         stuck && functionLabel(actionOf(wait)),
-        stuck && make('div', make('b.bad', `✗ violates ${this.page.run.failure.property}`)));
+        stuck && make('div', make('b.bad', `✗ ${this.page.run.deed}`)));
     card.onclick = () => this.page.goTo(this.page.run.length);
     return flagged(card, {fails: stuck, minor: !stuck});
   }

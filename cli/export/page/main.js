@@ -1,4 +1,4 @@
-// The page's state and its controls. The address keeps the state: #run=0&view=summary&step=12.
+// The page's state and its controls. The address keeps the state: #run=0&other=1&view=summary&step=12.
 
 class Page {
   constructor({runs, parts}) {
@@ -49,6 +49,7 @@ class Page {
   followAddress() {
     const wanted = new URLSearchParams(location.hash.slice(1));
     const run = this.runs[parseInt(wanted.get('run'), 10)] ?? this.runs[0];
+    this.other = this.runs[parseInt(wanted.get('other'), 10) || 1] ?? this.runs[1];
     const step = parseInt(wanted.get('step'), 10);
     this.select(run, wanted.get('view') ?? 'summary', Number.isNaN(step) ? run.length : step);
     if (this.runs.length > 1 && !location.hash) byId('story').scrollTop = 0;
@@ -59,7 +60,7 @@ class Page {
     const views = [...VIEWS.keys()].filter((name) => name !== 'summary' || run.failure);
     this.run = run;
     this.view = views.includes(view) ? view : views[0];
-    this.other = run === this.runs[0] ? this.other ?? this.runs[1] : run;
+    this.other = run === this.runs[0] ? this.other : run;
     const tab = (label, isOn, choose) => {
       const element = button(label, () => {
         choose();
@@ -127,11 +128,9 @@ class Page {
   // Browsers limit how often an address may change, so this waits for a pause.
   keepInAddress() {
     clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(
-        () => history.replaceState(
-            null, '',
-            `#run=${this.runs.indexOf(this.run)}&view=${this.view}&step=${this.position}`),
-        300);
+    const other = this.runs.length > 2 ? `&other=${this.runs.indexOf(this.other)}` : '';
+    const address = `#run=${this.runs.indexOf(this.run)}${other}&view=${this.view}&step=${this.position}`;
+    this.addressTimer = setTimeout(() => history.replaceState(null, '', address), 300);
   }
 }
 

@@ -30,7 +30,7 @@ function drawPage(page, place) {
   const leftovers = page.pieces.filter((piece) => piece.leftover).map((piece) => piece.record);
   const remark = isOld ? `left over where ${lsnText(place)} belongs` :
                          leftovers.length > 0 && `with older records: ${leftovers.join(', ')}`;
-  return make('div', flagged(box, {blank}), remark && make('div.cause.doubt', remark));
+  return make('div', flagged(box, {blank, torn: page.torn}), page.torn && make('div.cause.bad', 'torn by the crash'), remark && make('div.cause.doubt', remark));
 }
 
 function drawPositions(run, server, target) {
@@ -40,7 +40,7 @@ function drawPositions(run, server, target) {
       server.positions.map(
           ({label, cell, lsn}) =>
               [flagged(make('span', label), {touched: cell === target}),
-               make('code', lsn > 0 ? lsnText(lsn) : 'not set'),
+               make('code', lsn > 0 ? lsnText(lsn) : 'none yet'),
                styled(
                    make('div.gauge'), {width: `${100 * Math.max(0, lsn - run.lowestLsn) / span}%`}),
   ]));
@@ -74,7 +74,7 @@ function drawFile(file, server, target) {
       'div.file', make('code', file.name), make('span.faint', ` segment ${file.segno}`),
       file.unsynced && make('span.doubt', ', not synced'),
       pages.length > 0 ? make('div.pages', pages) :
-                         make('div.faint', `${counted(file.written, 'page')} written`),
+                         file.written !== null && make('div.faint', `${counted(file.written, 'page')} written`),
       drawPointers(file, server.descriptors));
   return flagged(box, {touched: file.cell === target});
 }
@@ -84,7 +84,7 @@ function drawDescriptor(d) {
   const file = d.openedAs ? `on ${d.openedAs}${fate}` : 'closed';
   const line = make(
       'div.descriptor', `${d.process} `,
-      make('code', shortNames(`${d.variable} ${file}, ${d.segnoVariable} = ${d.segno}`)),
+      make('code', shortNames(`${d.variable} ${file}${d.segno && `, ${d.segnoVariable} = ${d.segno}`}`)),
       d.disagree && make('div', make('b', 'The descriptor is not for that segment.')));
   return flagged(line, {bad: d.disagree});
 }
@@ -93,34 +93,47 @@ function section(title, items, content, remark) {
   return items.length > 0 && [heading(title, remark), content];
 }
 
-function drawWal(run, server, target) {
-  const whole = server.ring.length === server.ringSize;
-  return [
+function drawFiles(run, server, target) {
+  // A real server keeps many files that nobody uses.
+  const isUsed = (file) => server.descriptors.some((d) => d.file === file.name);
+  const shown = server.files.filter((file) => file.written !== null || isUsed(file));
+  const others = server.files.filter((file) => !shown.includes(file)).map((file) => file.name);
+  return run.usesWal && [
     section('Positions', server.positions, drawPositions(run, server, target)),
-    section(
-        'Ring of WAL buffers', server.ring, drawRing(server, target),
-        whole ? 'xlblocks is where a page ends' : `the newest of ${server.ringSize} slots`),
-    section(
-        'Files in pg_wal', server.files,
-        server.files.map((file) => drawFile(file, server, target))),
-    section('Descriptors', server.descriptors, server.descriptors.map(drawDescriptor)),
+    section('Files in pg_wal', server.files, [
+      shown.map((file) => drawFile(file, server, target)),
+      others.length > 0 && make('div.faint', 'Not open: ', make('code', shortNames(others.join(', ')))),
+    ]),
   ];
 }
 
-function drawServer(run, server, target, isOneOfSeveral) {
+function drawMemory(run, server, target) {
+  const whole = server.ring.length === server.ringSize;
+  const ring = server.ring.some((slot) => slot.xlblocks > 0) ? server.ring : [];
+  const descriptors = server.descriptors.filter((d) => d.segno || !d.file);
   const waits = server.waits.map(
       ({cell, text}) => flagged(
           make('div', make('code', cell.slice(server.prefix.length)), ` ${text}`),
           {touched: cell === target}));
   return [
-    (isOneOfSeveral || server.prefix) && make('h3', server.prefix.replace(/\.$/, '') || 'primary'),
-    run.usesWal && drawWal(run, server, target),
+    run.usesWal && section('Descriptors', descriptors, descriptors.map(drawDescriptor)),
+    run.usesWal && section('Ring of WAL buffers', ring, drawRing(server, target),
+        whole ? 'xlblocks is where a page ends' : `the newest of ${server.ringSize} slots`),
     section('Locks, latches and wait lists', waits, make('div.waits', waits)),
   ];
 }
 
+// Every server's positions and files come before anything else, so that they can be compared.
 function drawServers(run, position) {
   const servers = run.serversAt(position);
   const target = run.step(position)?.target;
-  return servers.map((server) => drawServer(run, server, target, servers.length > 1));
+  const isOne = servers.length === 1;
+  const part = (server, content, remark) => content && [content].flat(Infinity).some(Boolean) && [
+    (!isOne || remark) && make('h3', server.prefix.replace(/\.$/, '') || 'primary', remark && make('span.doubt', ` ${remark}`)),
+    content
+  ];
+  return [
+    servers.map((server) => part(server, drawFiles(run, server, target), server.state)),
+    servers.map((server) => part(server, drawMemory(run, server, target))),
+  ];
 }

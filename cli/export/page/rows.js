@@ -80,6 +80,11 @@ const VIEWS = new Map([
 function rowsOf(run, view, partsAt) {
   const rows = VIEWS.get(view).rows(run);
   const failure = run.failure;
+  for (const number of allNumbers(run)) {
+    if (!run.step(number).effects.some((effect) => 'restart' in effect)) continue;
+    const server = run.step(number).process.replace(/\.?crash$/, '') || 'primary';
+    insertBanner(rows, number + 1, `The ${server} restarts`, 'doubt');
+  }
   if (partsAt !== null) insertBanner(rows, partsAt, `The runs part at step ${partsAt}`, 'doubt');
   if (failure?.moment === 'loop') {
     const steps = `steps ${failure.loop_start} to ${run.length}`;

@@ -80,8 +80,9 @@ class Run {
   findUsedCells() {
     const effects = [...this.steps, ...this.waiting].flatMap((step) => step.effects);
     this.usedCells = new Set(effects.map((effect) => effect.write ?? effect.read).filter(Boolean));
-    this.usesWal = this.serversAt(0).some(
-        (server) => server.positions.some(({cell}) => this.usedCells.has(cell)));
+    this.usesWal = [0, this.length].flatMap((position) => this.serversAt(position))
+                       .flatMap((server) => [...server.positions, ...server.files])
+                       .some(({cell}) => this.usedCells.has(cell));
   }
 
   serversAt(position) {

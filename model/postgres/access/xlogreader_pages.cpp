@@ -43,8 +43,10 @@ SIM_FUNCTION(bool, ReadPageInternal, XLogReaderState& state, Lsn pageptr, Size r
     state.seg.ws_segno = targetSegNo;
     sim::note("ws_segno", [&] {
       const std::optional<WalFile>& file = state.seg.ws_file.peek();
-      return fmt::format("sets ws_segno to {}, {}", to_string(targetSegNo),
-                         file ? "while ws_file stays " + to_string(*file) : "with no file open");
+      const std::string text = "sets ws_segno to " + to_string(targetSegNo);
+      if (!file) return text + ", with no file open";
+      const bool is_stale = state.me.geometry.XLogFromFileName(file->opened_as) != targetSegNo;
+      return is_stale ? text + ", while ws_file stays " + to_string(*file) : text;
     });
   }
   state.segoff = targetPageOff;
@@ -149,6 +151,7 @@ SIM_INLINE_FUNCTION(void, open_segment, XLogReaderState& state, SegNo segno, Tim
   if (!file) ereport(me, segment_removed(me, segno, tli, directory));
   if (me.config.faults.failed_opens && sim::choose("does the open fail", 2) == 1) {
     close(me, *file);
+    sim::note("fault", [&] { return "fails to open " + to_string(name); });
     ereport(me, {Cause::environment,
                  fmt::format("could not open file \"pg_wal/{}\": Too many open files",
                              to_string(name))});

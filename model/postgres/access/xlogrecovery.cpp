@@ -258,7 +258,7 @@ SIM_FUNCTION(std::optional<XLogRecord>, ReadRecord, Startup& startup) {
     if (is_open(startup.seg.ws_file)) segment_close(startup);
     if (startup.errormsg == std::string()) return std::nullopt;
     if (!startup.StandbyMode) {
-      sim::note("end", [&] { return "LOG:  " + startup.errormsg.peek(); });
+      elog("LOG", startup.errormsg.peek(), "end");
       return std::nullopt;
     }
     reject_source(startup);

@@ -160,12 +160,13 @@ SIM_FUNCTION(bool, rescanLatestTimeLine, Startup& startup) {
   // This is invalid, and so too early, if the new timeline is no child of the old one.
   const Lsn replayLSN = startup.NextRecPtr.peek();
   if (newExpectedTLEs.tliSwitchPoint(recoveryTargetTLI).lsn < replayLSN) {
-    sim::note("timeline", [&] {
-      return fmt::format(
-          "LOG:  new timeline {} forked off current database system timeline {} before current "
-          "recovery point {}",
-          newtarget.value, startup.replayTLI.peek().value, startup.me.config.lsn_text(replayLSN));
-    });
+    elog(
+        "LOG",
+        fmt::format("new timeline {} forked off current database system timeline {} before current "
+                    "recovery point {}",
+                    newtarget.value, startup.replayTLI.peek().value,
+                    startup.me.config.lsn_text(replayLSN)),
+        "timeline");
     return false;
   }
   startup.expectedTLEs = newExpectedTLEs;
@@ -223,7 +224,7 @@ void Startup::fail_source() {
 // Logs errormsg, and gives up on the current source.
 SIM_INLINE_FUNCTION(void, reject_source, Startup& startup) {
   const std::string& message = startup.errormsg.peek();
-  sim::note("invalid", [&] { return "LOG:  " + message; });
+  elog("LOG", message, "invalid");
   if (startup.currentSource.peek() == XLogSource::XLOG_FROM_STREAM) {
     sim::report(fact::StreamedWalInvalid{startup.me, message});
   }

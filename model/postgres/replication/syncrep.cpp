@@ -75,9 +75,9 @@ SIM_FUNCTION(bool, SyncRepQueueInsert, Backend& me, Lsn lsn) {
 
 SIM_FUNCTION(void, SyncRepCancelWait, Backend& me) {
   SyncRep& sync_rep = *me.server.sync_rep;
-  sim::note(sim::kErrorNote, [] {
-    return "WARNING:  canceling wait for synchronous replication due to user request";
-  });
+  sim::note("fault", [] { return "gets a cancel request from its client"; });
+  elog("WARNING", "canceling wait for synchronous replication due to user request",
+       sim::kErrorNote);
   LWLockAcquire(sync_rep.SyncRepLock);
   sync_rep.SyncRepQueue.store_part([&](SyncRep::Queue& queue) {
     std::erase_if(queue, [&](const SyncRepWaiter& each) { return each.proc == me.proc.number; });

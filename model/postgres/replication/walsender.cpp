@@ -161,6 +161,7 @@ SIM_FUNCTION(void, pq_flush, WalSender& sender, Lsn end) {
   } else {
     sim::wait({.operation = "send", .work = sim::Work::send});
     if (me.config.faults.consumer_disconnects && sim::choose("has the client gone", 2) == 1) {
+      sim::note("drop", [] { return "finds its client gone"; });
       ereport(me, {Cause::environment, "could not send data to client: Broken pipe"});
     }
   }
@@ -169,6 +170,7 @@ SIM_FUNCTION(void, pq_flush, WalSender& sender, Lsn end) {
                       sender.sendTimeLine.peek()});
 
   if (me.config.faults.consumer_stalls && sim::choose("does the client stall", 2) == 1) {
+    sim::note("fault", [] { return "has a client that stops reading"; });
     sim::report(ClientStalled{me});
     sim::sleep({"a stalled client", std::chrono::seconds(1)});
     sim::report(WalSenderAttends{me, end});

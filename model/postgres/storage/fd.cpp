@@ -24,7 +24,10 @@ SIM_INLINE_FUNCTION(Lsn, pg_pwrite, Backend& me, const WalFile& fd, const WalIma
   }
   return me.server.pg_wal.pwrite(fd, [&](WalDirectory::Contents& file) {
     const bool may_be_interrupted = source == nullptr && me.config.faults.interrupts;
-    if (may_be_interrupted && sim::choose("is the write interrupted", 2) == 1) return from;
+    if (may_be_interrupted && sim::choose("is the write interrupted", 2) == 1) {
+      sim::note("fault", [] { return "has its write interrupted by a signal"; });
+      return from;
+    }
     const Lsn reached = from + bytes_transferred(me, from, upto - from);
     for (Lsn at = from; at < reached; at = at.page_end()) {
       const Page& page = source != nullptr
@@ -47,13 +50,12 @@ SIM_INLINE_FUNCTION(bool, pg_fdatasync, Backend& me, const WalFile& fd) {
     const auto failure = static_cast<FsyncFailure>(sim::choose("does the fsync fail", 3));
     if (failure == FsyncFailure::none) return false;
     me.server.postmaster->status.edit().fsync_failure = failure;
-    if (failure == FsyncFailure::writes_stranded) {
-      me.server.pg_wal.strand_writes(fd);
-      sim::note("fsync", [&] {
-        return fmt::format("fails to sync {}; the kernel keeps its pages, and marks them clean",
-                           to_string(fd.opened_as));
-      });
-    }
+    const bool are_kept = failure == FsyncFailure::writes_stranded;
+    if (are_kept) me.server.pg_wal.strand_writes(fd);
+    sim::note("fault", [&] {
+      return fmt::format("fails to sync {}; the kernel {}", to_string(fd.opened_as),
+                         are_kept ? "keeps its pages, and marks them clean" : "drops its pages");
+    });
     return true;
   });
 }
@@ -111,6 +113,7 @@ Size bytes_transferred(const Backend& me, Lsn start, Size count) {
   constexpr Size kSector = 512;
   const Lsn cut{(start + count / 2).value / kSector * kSector};
   if (cut <= start || sim::choose("is the transfer cut short", 2) == 0) return count;
+  sim::note("fault", [&] { return fmt::format("moves only {} of {} bytes", cut - start, count); });
   return cut - start;
 }
 

@@ -74,10 +74,12 @@ const sim::Register<sim::SettingGroup> counter_settings{
      }}};
 
 const sim::Register<sim::Model> counter_model{
-    {"counter",
-     "Processes that wait on one of PostgreSQL's condition variables for a counter to rise",
-     {"server", "counter"},
-     build_counter}};
+    {.name = "counter",
+     .summary =
+         "Processes that wait on one of PostgreSQL's condition variables for a counter to rise",
+     .setting_groups = {"server", "counter"},
+     .build = build_counter,
+     .heeded = {"cv_quiet_cancel", "cv_reset_latch", "cv_sentinel", "latch"}}};
 
 }  // namespace
 }  // namespace walsim::model

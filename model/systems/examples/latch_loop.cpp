@@ -48,10 +48,11 @@ const sim::Register<sim::SettingGroup> latch_settings{
        "How often the waker posts work and sets the latch"}}}};
 
 const sim::Register<sim::Model> latch_model{
-    {"latch",
-     "A process that waits on its latch for work, which another posts with plain stores",
-     {"server", "latch"},
-     build_latch}};
+    {.name = "latch",
+     .summary = "A process that waits on its latch for work, which another posts with plain stores",
+     .setting_groups = {"server", "latch"},
+     .build = build_latch,
+     .heeded = {"latch"}}};
 
 }  // namespace
 }  // namespace walsim::model

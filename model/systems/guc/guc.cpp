@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "model/systems/guc/guc_tables.hpp"
@@ -142,6 +143,24 @@ SettingsTaken SetConfigOption(sim::Settings& settings, GivenSettings& given, std
 
 bool is_postgres_setting(std::string_view name) {
   return std::ranges::count(guc::parameters(), sim::lowercase(name), &guc::Parameter::name) > 0;
+}
+
+std::string as_a_server_reads(std::string_view name, const std::string& text) {
+  constexpr int kOctal = 8;
+  constexpr double kFewestBuffers = 4;
+  const auto parameter = std::ranges::find(guc::parameters(), name, &guc::Parameter::name);
+  if (parameter == guc::parameters().end() || !parameter->unit) return text;
+  std::string value = text;
+  char* rest = nullptr;
+  const long long octal = std::strtoll(text.c_str(), &rest, kOctal);
+  if (text.starts_with('0') && std::strpbrk(rest, "0123456789.xX") == nullptr)
+    value = std::to_string(octal) + rest;
+  try {
+    const double amount = guc::exact_amount(value, *parameter->unit);
+    return name == "wal_buffers" && amount >= 0 && amount < kFewestBuffers ? "4" : value;
+  } catch (const sim::InputError&) {
+    return text;  // for the caller's parser to refuse
+  }
 }
 
 }  // namespace walsim::model

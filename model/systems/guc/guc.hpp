@@ -29,4 +29,8 @@ SettingsTaken SetConfigOption(sim::Settings& settings, GivenSettings& given, std
 
 bool is_postgres_setting(std::string_view name);
 
+// A value from postgresql.conf, where it means something else than in a scenario: 010 is octal, and
+// a ring has at least four pages.
+std::string as_a_server_reads(std::string_view name, const std::string& text);
+
 }  // namespace walsim::model
