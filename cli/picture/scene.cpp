@@ -63,8 +63,8 @@ PagePicture page_from(const Structure& data) {
 
 bool lacks_picture(const sim::Trace& trace) {
   const auto is_directory = [](const auto& cell) { return cell.first.ends_with(kDirectory); };
-  return !trace.build && trace.cell_data.empty() &&
-         (trace.cells.empty() || std::ranges::any_of(trace.cells, is_directory));
+  return !trace.build && (trace.cells.empty() || (trace.cell_data.empty() &&
+                                                  std::ranges::any_of(trace.cells, is_directory)));
 }
 
 Scene::Scene(const sim::Trace& trace)
@@ -168,7 +168,7 @@ std::vector<PositionPicture> Scene::positions(const Server& server) const {
   if (has(recovery_done) && values_.cell(recovery_done).is_blank()) {
     const std::string walreceiver = server.prefix + "walreceiver";
     const Lsn written{values_.variable(walreceiver, "LogstreamResult.Write").number()};
-    if (written.valid()) all.push_back({server.prefix + "walreceiver write", "", written});
+    if (written.valid()) all.push_back({"write", walreceiver, written});
     std::ranges::for_each(kRecoveryPositions, add);
   } else {
     all.push_back({"insert", server.prefix + "Insert",
@@ -231,7 +231,9 @@ std::vector<DescriptorPicture> Scene::descriptors(const Server& server) const {
       if (!descriptor.exists()) continue;
       const model::WalFileName opened_as = model::file_name_from(descriptor[1]);
       next.opened_as = to_string(opened_as);
+      // XLogReaderInvalReadState() leaves 0, which names no segment.
       next.disagree =
+          segno.value != 0 &&
           values_.last_set(process, segno_variable) > values_.last_set(process, file_variable) &&
           geometry_.XLogFromFileName(opened_as) != segno;
       for (const Structure& entry : cell(server, kDirectory).parts()) {

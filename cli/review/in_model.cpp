@@ -19,7 +19,7 @@ namespace walsim::cli {
 namespace {
 
 // For a scenario that leaves its workload to be drawn.
-constexpr std::uint64_t kRunsInReview = 2000;
+constexpr std::uint64_t kRunsInReview = 1000;
 
 // Of the time that is left, for one search.
 constexpr double kShareOfOneSearch = 0.25;
@@ -71,7 +71,9 @@ class ModelReviewer {
     all.insert(all.end(), patch.begin(), patch.end());
     Scenario patched = variant_with(base, all, arguments_).scenario;
     Scenario unpatched = variant_with(base, context, arguments_).scenario;
-    unpatched.apply(undoing(patch, patched));
+    const Assignments undo = undoing(patch, patched);
+    if (undo.empty() && names_a_patch(patch.front().name)) return;
+    unpatched.apply(undo);
     if (!sim::is_valid(unpatched.experiment))
       unpatched = variant_with(base, context, arguments_).scenario;
     if (changes_between(unpatched.experiment.settings, patched.experiment.settings).empty()) return;

@@ -20,7 +20,8 @@ namespace {
 constexpr std::size_t kMailWidth = 72;
 constexpr std::size_t kMostFailures = 2;
 constexpr std::size_t kMostFunctions = 5;
-constexpr std::size_t kMostLines = 4;
+constexpr std::size_t kMostLines = 6;
+constexpr std::size_t kMostKnownBugs = 3;
 constexpr std::size_t kMostNames = 8;
 constexpr std::size_t kScenariosOfFunction = 2;
 constexpr std::size_t kMostGaps = 6;
@@ -211,7 +212,7 @@ std::string build_text(const Review& review) {
   }
   if (known.empty()) return text;
   return text + item("Open bugs of PostgreSQL that came up: " +
-                     some_of({known.begin(), known.end()}, kMostLines) + ".");
+                     some_of({known.begin(), known.end()}, kMostKnownBugs) + ".");
 }
 
 std::string idle_lines_text(const BuildReview& build) {

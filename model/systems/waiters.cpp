@@ -45,12 +45,13 @@ SIM_FUNCTION(void, ExecWaitStmt, Backend& me, WaitLSNType type, const std::vecto
 
   bool reached = false;
   if (PG_TRY([&] { reached = WaitForLSN(me, type, target); })) return deleteLSNWaiter(me, type);
-  sim::note("result", [&] {
-    return reached
-               ? "returns success, for " + to_string(target)
-               : fmt::format("ERROR:  recovery is not in progress: it ended before target LSN {}",
-                             me.config.lsn_text(target));
-  });
+  if (reached) {
+    sim::note("result", [&] { return "returns success, for " + to_string(target); });
+  } else {
+    elog("ERROR",
+         "recovery is not in progress: it ended before target LSN " + me.config.lsn_text(target),
+         sim::kErrorNote);
+  }
   sim::report(fact::LSNWaitEnded{{me, type, target}, reached});
 }
 

@@ -23,6 +23,7 @@ void WrittenWal::write(Lsn start, std::string_view bytes) {
   if (all.size() < offset + bytes.size()) all.resize(offset + bytes.size());
   bytes.copy(&all[offset], bytes.size());
   end_ = start + bytes.size();
+  synced_end_ = std::min(synced_end_, end_);
   hash_ = sim::mix_bytes(sim::mix(hash_, start), bytes.data(), bytes.size());
 }
 
@@ -39,7 +40,7 @@ bool WrittenWal::sync(SegNo segno, sim::Duration now) {
   const Size filled =
       last_page + (std::string_view(bytes).substr(last_page).find_last_not_of('\0') + 1);
   syncs.push_back({now, filled, bytes.size()});
-  synced_end_ = geometry_.segment_start(segno) + bytes.size();
+  synced_end_ = std::max(synced_end_, geometry_.segment_start(segno) + bytes.size());
   return true;
 }
 

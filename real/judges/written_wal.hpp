@@ -45,7 +45,7 @@ class WrittenWal {
                                                   sim::Duration when) const;
 
   [[nodiscard]] Lsn end() const { return end_; }
-  [[nodiscard]] Lsn synced_end() const { return synced_end_; }  // as of the last sync
+  [[nodiscard]] Lsn synced_end() const { return synced_end_; }
   [[nodiscard]] sim::Hash hash() const { return hash_; }
 
   // Nobody will ask about the segments before this one.

@@ -3,6 +3,7 @@ add_executable(explore_tests ${sources})
 walsim_compile_by_folder(explore_tests ${sources})
 target_link_libraries(explore_tests PRIVATE walsim_layers GTest::gtest_main)
 target_compile_options(explore_tests PRIVATE -O0)
+target_compile_definitions(explore_tests PRIVATE WALSIM_TRACES="${PROJECT_SOURCE_DIR}/traces")
 walsim_test_runs(explore_tests walsim)
 
 add_test(NAME explore_tests COMMAND explore_tests --gtest_filter=-InChromium.*:InGraphviz.*

@@ -155,7 +155,7 @@ TEST_F(Exports, GoWhereTheyAreToldAndReplaceNothing) {
 TEST_F(Exports, ATraceThatNoLongerReplaysIsStillShown) {
   const Result result = walsim({"replay", with_markup(), "--format", "html", "--out", "old.html"});
   EXPECT_EQ(result.code, 4);
-  EXPECT_TRUE(says(read("old.html"), {"It no longer replays"}));
+  EXPECT_TRUE(says(read("old.html"), {"not run again"}));
 }
 
 TEST_F(Exports, AGraphThatIsTooLargeIsNotWritten) {

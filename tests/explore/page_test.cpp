@@ -1,5 +1,9 @@
 // `replay --format html`, in a real browser.
+#include "cli/input/text_file.hpp"
 #include "sim/base/text.hpp"
+#include "sim/trace/recorder.hpp"
+#include "sim/trace/replay.hpp"
+#include "sim/trace/summary.hpp"
 #include "tests/explore/browser.hpp"
 #include "tests/explore/fixtures.hpp"
 
@@ -148,6 +152,54 @@ class InChromium : public WithTraces {
     }
   }
 
+  // The terminal breaks lines, and the page shortens files' names.
+  void shows_what_the_terminal_does(const std::string& trace) {
+    const sim::Trace saved = cli::read_trace_file(trace);
+    const sim::Trace run =
+        saved.build ? saved : sim::replay_exactly(sim::experiment_of(saved).builder(), saved).trace;
+    // With no PostgreSQL on the PATH, as for whoever gets a server's trace in a mail.
+    const Result result = finish(start({"/usr/bin/env", "PATH=/nonexistent", program_path(),
+                                        "replay", trace, "--format=html", "--json"}));
+    browser_->open(path(result.json().at(0)["export"].text()));
+    const std::string lanes = browser_->text_of("#lanes");
+    for (const sim::Highlight& event : sim::summarize(run, 12)) {
+      const std::string text =
+          browser_->evaluate("shortNames(" + sim::to_json(event.text).text + ")");
+      EXPECT_TRUE(says(lanes, {text})) << trace;
+    }
+    EXPECT_GT(browser_->count_of("#picture :is(.gauge, .waits > div)"), 0) << trace;
+    const std::string everything = browser_->evaluate(
+        "[...Array(+byId('slider').max + 1).keys()].slice(-300).map((step) => "
+        "(Object.assign(byId('slider'), "
+        "{value: step}).dispatchEvent(new Event('input')), "
+        "document.querySelector('main').textContent)).join()");
+    for (const char* word : {"undefined", "NaN", "not set", "[object"})
+      EXPECT_EQ(everything.find(word), std::string::npos) << trace << ": " << word;
+    if (!says(trace, {"stale-fd"}) && !says(trace, {"previous-segno"})) {
+      EXPECT_EQ(everything.find("is not for that segment"), std::string::npos) << trace;
+    }
+  }
+
+  void marks_a_crash_on_a_standby() {
+    open(std::filesystem::path(WALSIM_TRACES) / "standby-skips-torn-record.trace.json");
+    expect_text("#lanes", {"cuts the power", "The standby restarts", "START_REPLICATION"});
+    expect_text("#picture",
+                {"standby", "crashed in step", "torn by the crash", "nobody is waiting"});
+    EXPECT_EQ(browser_->evaluate(
+                  "document.querySelector('.torn').getBoundingClientRect().bottom < innerHeight"),
+              "true");
+  }
+
+  void keeps_the_readers_place() {
+    open(WALSIM_TRACES "/buffer-read-leaves-stale-fd.trace.json", {"--set", "read_path=v6,v7"});
+    browser_->evaluate("location.hash = '#run=0&other=2'");
+    browser_->evaluate("dispatchEvent(new Event('hashchange'))");
+    expect_text("#parting th", {"read_path=v4", "read_path=v7"});
+    expect_text("#parting", {"The runs part at step 142"});
+    browser_->evaluate("(byId('views').lastChild.focus(), document.activeElement.click())");
+    EXPECT_EQ(browser_->evaluate("document.activeElement.textContent"), "Calls and steps");
+  }
+
   std::unique_ptr<Browser> browser_;
 };
 
@@ -162,7 +214,12 @@ TEST_F(InChromium, ThePageWorksWithoutAnErrorOrARequest) {
   shows_where_variants_part();
   shows_other_kinds_of_failure();
   markup_stays_text();
+  marks_a_crash_on_a_standby();
+  keeps_the_readers_place();
   copes_with_ten_thousand_steps();
+  for (const std::string folder : {WALSIM_TRACES, WALSIM_TRACES "/real"}) {
+    for (const auto& trace : cli::files_in(folder, {".json"})) shows_what_the_terminal_does(trace);
+  }
   EXPECT_EQ(browser_->take_problems(), Words{});
 }
 

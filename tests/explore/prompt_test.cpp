@@ -166,5 +166,14 @@ TEST_F(Prompt, RefusesWhatItCannotExplore) {
   expect_refusal({"explore", "-"}, "standard input");
 }
 
+TEST_F(Prompt, FindLeadsToAnEventOrAnErrorAndTheRunGoesOn) {
+  const Result result =
+      explore({"recycle"}, {"find segment-removed", "continue", "find has already been removed",
+                            "find segment-remuved"});
+  EXPECT_TRUE(says(result.out, {"segment-removed is reached", "This is now the trace", "the error",
+                                "is reached", "raises ERROR:"}));
+  EXPECT_TRUE(says(result.out + result.err, {"unknown property or event", "segment-removed"}));
+}
+
 }  // namespace
 }  // namespace walsim::test

@@ -196,5 +196,33 @@ TEST_F(BrokenServer, ThatMishandlesWalsendersAtAStopHangsOrDeliversTooLittle) {
                     {"the fast stop of the primary has not ended", "WalSndWaitStopping"});
 }
 
+TEST_F(BrokenServer, IsBlamedByAReviewOnlyForWhatItsBaselineLacks) {
+  overwrite(start_of("WalSndWakeup"), kReturnTrue);
+  write("a.diff",
+        "--- a/src/backend/x.c\n+++ b/src/backend/x.c\n@@ -5 +5 @@ "
+        "WalSndWakeup(void)\n-\ta();\n+\tb();\n");
+  const Words review = Words{"review",
+                             "a.diff",
+                             "--baseline",
+                             debians_server(),
+                             "--max-time=4",
+                             "--set=workload=commit:100",
+                             "--set=wal_sync_method=fsync"} +
+                       kSmall;
+  const Result result = on_server(review);
+  EXPECT_EQ(result.code, 1) << result.err;
+  EXPECT_TRUE(
+      says(result.out,
+           {"no-lost-wakeup is violated in real-stream", "On the baseline", "nothing found",
+            "1 of 1 changed function with a symbol ran: WalSndWakeup", "no debug information"}));
+  EXPECT_TRUE(says(result.err, {"real-stream", "trying the same on the baseline"}));
+
+  const Result shared = on_server(review + Words{"--set=walsenders=0", "--set=readers=0",
+                                                 "--set=features=", "--set=fsync=off",
+                                                 "--set=workload=commit:100 power"});
+  EXPECT_NE(shared.code, 1) << shared.out << shared.err;
+  EXPECT_TRUE(says(shared.out, {"Fails without the patch too", "ack-implies-durable"}));
+}
+
 }  // namespace
 }  // namespace walsim::test

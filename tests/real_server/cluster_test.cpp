@@ -1,4 +1,5 @@
 // Crashes, standbys and stops on Debian's server.
+#include "real/diff/diff.hpp"
 #include "real/scenario/chore.hpp"
 #include "tests/real_server/scheduled.hpp"
 
@@ -130,6 +131,30 @@ TEST(Chores, AreWrittenAsTheyAreRead) {
         "@1", "powr", "trap", "trap:", "trap:a/", "trap:a/b/c", "release:1"}) {
     EXPECT_THROW(real::Chore::parse(word), sim::InputError) << word;
   }
+}
+
+TEST_F(Cluster, ACrashWaitsForItsPlaceInTheCode) {
+  const auto crashes = [&](const std::string& workload) {
+    const sim::JsonNode result =
+        verdict(0, kPlainCluster + Words{"--runs=1", "--set=workload=" + workload});
+    return count(result["coverage"]["events"]["power-lost"]);
+  };
+  EXPECT_EQ(crashes("power:any/XLogFlush commit:100 pause commit:100"), 1);
+  EXPECT_EQ(crashes("power:any/pg_backup_stop commit:100 kill"), 0);
+}
+
+TEST_F(Cluster, TheSampleConfigurationIsTakenWithItsSettingsUncommented) {
+  std::string text;
+  const auto sample = real::find_postgres(pg_config_, 1).sharedir() / "postgresql.conf.sample";
+  for (const std::string& line : real::lines_of_file(sample))
+    text +=
+        line.substr(line.size() > 1 && line[0] == '#' && std::islower(line[1]) != 0 ? 1 : 0) + "\n";
+  write("all.conf", text);
+  const sim::JsonNode server = verdict(
+      0, {"--runs=1", "--conf=all.conf", "--set=breakpoints=", "--set=workload=commit:100 power"});
+  EXPECT_EQ(server["settings"]["wal_level"].text(), "replica");
+  EXPECT_TRUE(says(server["unused"].dump(), {"archive_command", "listen_addresses", "work_mem"}));
+  EXPECT_EQ(walsim({"fuzz", "replication", "--runs=10", "--conf=all.conf"}).code, 0);
 }
 
 }  // namespace

@@ -45,7 +45,9 @@ class Lanes {
       return `minmax(${least[i]}px, ${(share > 0 ? 1.3 : 1.1) + 2 * share}fr)`;
     });
     const total = least.reduce((sum, width) => sum + width + LANE_GAP, LANE_GAP);
-    styled(this.container, {'min-width': `${total}px`, '--widths': widths.join(' ') || '1fr'});
+    // Where the lanes do not fit side by side, there is one, and each card names its process.
+    this.isOneLane = total > this.container.parentElement.clientWidth;
+    styled(this.container, {'--widths': !this.isOneLane && widths.join(' ') || 'minmax(0, 1fr)'});
   }
 
   // No name need be broken in a lane this wide.
@@ -93,16 +95,16 @@ class Lanes {
     this.shown = this.rows.slice(this.start, end).map((row) => {
       const card = this.card(row);
       if (row.kind !== 'banner') {
-        styled(
-            card,
-            {'grid-column': this.processes.indexOf(row.process) + 1, '--depth': row.depth ?? 0});
+        const lane = this.isOneLane ? 0 : this.processes.indexOf(row.process);
+        styled(card, {'grid-column': lane + 1, '--depth': row.depth ?? 0});
+        if (this.isOneLane) card.prepend(make('b.who', row.process));
       }
       return {row, card, element: make('div.row', card)};
     });
     this.svg = makeSvg('svg');
     fill(
         this.container, this.svg,
-        make('div.row.heads', this.processes.map((process) => make('b', process))),
+        !this.isOneLane && make('div.row.heads', this.processes.map((process) => make('b', process))),
         this.start > 0 && this.more('Earlier steps', this.rows[this.start].first - 1),
         this.shown.map(({element}) => element),
         end < this.rows.length && this.more('Later steps', this.rows[end].first), this.legend());

@@ -17,6 +17,7 @@ class Page {
     byId('back').onclick = () => this.goTo(this.position - 1);
     byId('forward').onclick = () => this.goTo(this.position + 1);
     byId('cells').ontoggle = () => this.showCells();
+    addEventListener('resize', () => this.relist());
     addEventListener('hashchange', () => this.followAddress());
     addEventListener('keydown', (event) => {
       const position = this.positionForKey(event.key);
@@ -95,7 +96,7 @@ class Page {
     this.lanes.setRows(rowsOf(this.run, this.view, differs ? same + 1 : null));
   }
 
-  // After a call was folded or unfolded. The reader's place stays where it is.
+  // After a fold, or a change of size. The reader's place stays where it is.
   relist() {
     const {start} = this.lanes;
     const {scrollTop} = byId('story');

@@ -128,10 +128,11 @@ function drawServers(run, position) {
   const servers = run.serversAt(position);
   const target = run.step(position)?.target;
   const isOne = servers.length === 1;
-  const part = (server, content, remark) => content && [content].flat(Infinity).some(Boolean) && [
-    (!isOne || remark) && make('h3', server.prefix.replace(/\.$/, '') || 'primary', remark && make('span.doubt', ` ${remark}`)),
-    content
-  ];
+  const part = (server, content, remark) => {
+    const name = server.prefix.replace(/\.$/, '') || 'primary';
+    const title = (!isOne || server.prefix || remark) && make('h3', name, remark && make('span.doubt', ` ${remark}`));
+    return [content].flat(Infinity).some(Boolean) && make('div', title, content);
+  };
   return [
     servers.map((server) => part(server, drawFiles(run, server, target), server.state)),
     servers.map((server) => part(server, drawMemory(run, server, target))),

@@ -41,13 +41,13 @@ SIM_FUNCTION(bool, ReadPageInternal, XLogReaderState& state, Lsn pageptr, Size r
   // This happens whether or not the callback went through WALRead().
   if (state.seg.ws_segno != targetSegNo) {
     state.seg.ws_segno = targetSegNo;
-    sim::note("ws_segno", [&] {
-      const std::optional<WalFile>& file = state.seg.ws_file.peek();
-      const std::string text = "sets ws_segno to " + to_string(targetSegNo);
-      if (!file) return text + ", with no file open";
-      const bool is_stale = state.me.geometry.XLogFromFileName(file->opened_as) != targetSegNo;
-      return is_stale ? text + ", while ws_file stays " + to_string(*file) : text;
-    });
+    const std::optional<WalFile>& file = state.seg.ws_file.peek();
+    if (!file || state.me.geometry.XLogFromFileName(file->opened_as) != targetSegNo) {
+      sim::note("ws_segno", [&] {
+        return fmt::format("sets ws_segno to {}, {}", to_string(targetSegNo),
+                           file ? "while ws_file stays " + to_string(*file) : "with no file open");
+      });
+    }
   }
   state.segoff = targetPageOff;
   state.readLen = readLen;
