@@ -18,8 +18,6 @@ constexpr Size kMostDelays = 3;
 // Entry i is the latest unflushed commit that has waited through i + 1 delays, or invalid.
 using Ages = std::vector<Lsn>;
 
-double seconds(sim::Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
 // A timer may run out early in a search, so a long sleep is judged only where it really happens:
 // at rest.
 void count_delay(const WalWriterTimedOut& event, sim::Cell<Ages>& ghost) {

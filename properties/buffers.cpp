@@ -3,8 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "properties/on_server.hpp"
-#include "sim/config/experiment.hpp"
+#include "properties/goal.hpp"
 
 namespace walsim::properties {
 namespace {
@@ -12,12 +11,14 @@ namespace {
 using namespace model;
 using namespace model::fact;
 
-template <class Watch>
-auto on_buffers(Watch watch) {
-  return [watch](sim::System& system, auto... goal) {
-    const auto servers = servers_of(system);
-    if (servers.empty() || servers.front()->buffers == 0) return false;
-    watch(system, *servers.front(), goal...);
+bool has_buffers(const sim::System& system) {
+  return !servers_of(system).empty() && first_server(system).buffers > 0;
+}
+
+auto on_buffers(void (*watch)(sim::System&, const ServerView&)) {
+  return [watch](sim::System& system) {
+    if (!has_buffers(system)) return false;
+    watch(system, first_server(system));
     return true;
   };
 }
@@ -106,21 +107,17 @@ const sim::Register<sim::Property> buffer_properties{
      on_buffers(watch_lock_modes)},
 };
 
-template <class Event, class Condition>
-auto reached_in_pool_when(Condition condition) {
-  return on_buffers(
-      [condition](sim::System& system, const ServerView& /*server*/, sim::GoalId goal) {
-        system.on<Event>([condition, goal](const Event& event) {
-          if (condition(event)) sim::reach(goal);
-        });
-      });
+// Keeps the `attach` of a goal to systems with shared buffers.
+template <class Attach>
+auto in_pool(Attach attach) {
+  return [attach](sim::System& system, sim::GoalId goal) {
+    return has_buffers(system) && attach(system, goal);
+  };
 }
 
-constexpr auto kAlways = [](const auto& /*event*/) { return true; };
-
 auto awaits(BufferLockMode mode) {
-  return reached_in_pool_when<ContentLockAwaited>(
-      [mode](const auto& event) { return event.mode == mode; });
+  return in_pool(
+      reached_when<ContentLockAwaited>([mode](const auto& event) { return event.mode == mode; }));
 }
 
 bool hints_a_commit(const DataPageWritten& event) {
@@ -132,17 +129,17 @@ bool meets_write(const ContentLockChanged& event) {
 }
 
 const sim::Register<sim::Goal> buffer_goals{
-    {"hint-set", "A hint bit was set on a tuple", reached_in_pool_when<HintSet>(kAlways)},
+    {"hint-set", "A hint bit was set on a tuple", in_pool(reached_by<HintSet>())},
     {"image-logged", "An image of a data page went into WAL",
-     reached_in_pool_when<PageImageLogged>(kAlways)},
+     in_pool(reached_by<PageImageLogged>())},
     {"page-used-during-write", "A process share-locked a page that was being written out",
-     reached_in_pool_when<ContentLockChanged>(meets_write)},
+     in_pool(reached_when<ContentLockChanged>(meets_write))},
     {"page-read-back", "An evicted data page was read from disk",
-     reached_in_pool_when<DataPageRead>(kAlways)},
+     in_pool(reached_by<DataPageRead>())},
     {"transaction-awaited", "A deletion waited for another transaction",
-     reached_in_pool_when<TransactionAwaited>(kAlways)},
+     in_pool(reached_by<TransactionAwaited>())},
     {"commit-hint-written", "A page reached disk with a hint that a deletion committed",
-     reached_in_pool_when<DataPageWritten>(hints_a_commit)},
+     in_pool(reached_when<DataPageWritten>(hints_a_commit))},
     {"share-lock-awaited", "A process slept for a share lock", awaits(BufferLockMode::share)},
     {"share-exclusive-lock-awaited", "A process slept for a share-exclusive lock",
      awaits(BufferLockMode::share_exclusive)},

@@ -1,7 +1,6 @@
 // What replay owes a standby's walsenders, and what must happen for verdicts on standbys to count.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include "properties/goal.hpp"
 #include "properties/topic.hpp"
 
@@ -66,8 +65,7 @@ const sim::Register<sim::Goal> cascade_goals{
     {"standby-switched-timeline", "A standby replayed a switch of timelines",
      reached_when<StandbyReplayed>(
          [](const StandbyReplayed& redo) { return redo.before.tli != redo.after.tli; })},
-    {"standby-promoted", "A standby began a timeline of its own",
-     reached_when<TimeLineEnded>([](const TimeLineEnded& /*end*/) { return true; })},
+    {"standby-promoted", "A standby began a timeline of its own", reached_by<TimeLineEnded>()},
     {"third-timeline-begun", "A standby that knew of a second timeline began a third",
      reached_when<WalResumed>(
          [](const WalResumed& resumed) { return resumed.tli > kSecondTimeLine; })},

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "properties/goal.hpp"
+
 #include "properties/inserted_wal.hpp"
 #include "properties/topic.hpp"
 
@@ -121,12 +121,6 @@ const sim::Register<sim::Property> catching_up_properties{
     {std::string(kCatchesUp),
      "A standby is served, can use what it is sent, and in the end replays all flushed WAL",
      watch_catching_up},
-};
-
-const sim::Register<sim::Goal> catching_up_goals{
-    {"reader-overtaken", "A reader was told that its WAL segment has already been removed",
-     reached_when<ErrorRaised>(
-         [](const ErrorRaised& raised) { return raised.error.segment_removed; })},
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Properties of file descriptors.
 #include <fmt/core.h>
 
-#include "properties/on_server.hpp"
 #include "properties/topic.hpp"
 
 namespace walsim::properties {

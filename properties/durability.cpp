@@ -5,7 +5,7 @@
 
 #include "properties/goal.hpp"
 #include "properties/inserted_wal.hpp"
-#include "properties/on_server.hpp"
+#include "properties/replicated_commits.hpp"
 #include "properties/standby.hpp"
 #include "properties/topic.hpp"
 
@@ -78,7 +78,7 @@ void watch_flushed_wal(ServerView& server) {
 
 bool can_lose_commits(const ServerView& server) {
   if (is_standby(server)) return may_be_promoted(server) && can_crash(server);
-  return can_crash(server) || server.sync_rep_mode.has_value();
+  return can_crash(server) || waits_for_standby(server);
 }
 
 void watch_acknowledged_commits(ServerView& server) {
@@ -94,7 +94,7 @@ void watch_acknowledged_commits(ServerView& server) {
               fmt::format("{}, but the commit that ends at {} had been acknowledged",
                           recovery_text(done), to_string(acknowledged.get())));
   });
-  if (server.sync_rep_mode.has_value() && !can_crash(server)) {
+  if (waits_for_standby(server) && !can_crash(server)) {
     leave_unjudged(server.system, "ack-implies-durable", "a primary that never crashes");
   }
 }
@@ -103,7 +103,7 @@ bool replays_wal(const ServerView& server) { return server.has(BackendType::star
 
 void watch_replay(ServerView& server) {
   if (is_standby(server)) watch_standby_replay(server, "replay-is-prefix-of-inserted");
-  if (&server != servers_of(server.system).front()) return;
+  if (&server != &first_server(server.system)) return;
   const InsertedWal& log = InsertedWal::of(server.system);
   on<RecordReplayed>(server, [&](const RecordReplayed& redo) {
     const XLogRecord* inserted = log.record_at(redo.lsn);
@@ -187,8 +187,7 @@ bool watch_replayed_commits(sim::System& system, sim::GoalId goal) {
 }
 
 const sim::Register<sim::Goal> durability_goals{
-    {"commit-acknowledged", "A client was told of a commit",
-     reached_when<CommitAcknowledged>([](const CommitAcknowledged& /*commit*/) { return true; })},
+    {"commit-acknowledged", "A client was told of a commit", reached_by<CommitAcknowledged>()},
     {"commit-replayed", "A server replayed a commit after its crash", watch_replayed_commits},
     {"commit-after-recovery", "A commit was acknowledged after a crash",
      reached_when<CommitAcknowledged>(

@@ -1,3 +1,4 @@
+// Making a must-happen event out of a fact.
 #pragma once
 
 #include "model/wal/facts.hpp"
@@ -14,6 +15,12 @@ auto reached_when(Condition condition) {
     });
     return !model::servers_of(system).empty();
   };
+}
+
+// The same with no condition.
+template <class Event>
+auto reached_by() {
+  return reached_when<Event>([](const Event& /*event*/) { return true; });
 }
 
 }  // namespace walsim::properties

@@ -30,7 +30,7 @@ void lay_over(Page& page, Lsn pageaddr, const WalImage& part) {
 }  // namespace
 
 const InsertedWal& InsertedWal::of(sim::System& system) {
-  return system.find_or_make<InsertedWal>(*servers_of(system).front());
+  return system.find_or_make<InsertedWal>(first_server(system));
 }
 
 InsertedWal::InsertedWal(ServerView& server)

@@ -7,6 +7,7 @@
 
 namespace walsim::properties {
 
+// The system owns it, and only monitors read it. A pointer to a record lasts until the log changes.
 class InsertedWal {
  public:
   // The system's one copy, which follows the insertions on its first server. Recovery cuts it back
@@ -15,7 +16,7 @@ class InsertedWal {
 
   explicit InsertedWal(model::ServerView& server);
 
-  // The record that starts at `lsn`, or null.
+  // The record that starts at `lsn`, and the first that starts there or later; or null.
   [[nodiscard]] const model::XLogRecord* record_at(model::Lsn lsn) const;
   [[nodiscard]] const model::XLogRecord* first_record_from(model::Lsn lsn) const;
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "properties/on_server.hpp"
 #include "properties/topic.hpp"
 #include "properties/waiters.hpp"
 #include "sim/process/obligation.hpp"

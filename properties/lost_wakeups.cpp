@@ -21,10 +21,10 @@ std::string walwriter_prospect(const ServerView& server) {
   if (wanted <= server.position(Position::flushed)) return "";
   return fmt::format(
       ", or sooner that of the WAL writer, which has more to flush (wal_writer_delay is {:g} s)",
-      std::chrono::duration<double>(server.config.WalWriterDelay).count());
+      seconds(server.config.WalWriterDelay));
 }
 
-std::string standing(const ProcessView& process, const WaitList* joined) {
+std::string wait_list_remark(const ProcessView& process, const WaitList* joined) {
   if (joined == nullptr || std::ranges::count(joined->get(), process.number) != 0) return "";
   return ", it is no longer on the wait list of " + joined->name();
 }
@@ -42,17 +42,18 @@ void judge_walsender(const WalSenderAsleep& wait) {
       sendable >= wait.wanted
           ? fmt::format("the WAL up to {} is ready to be sent", to_string(sendable))
           : "it has news for its client";
-  sleeps_although(wait, news + standing(wait.process, wait.joined),
+  sleeps_although(wait, news + wait_list_remark(wait.process, wait.joined),
                   fmt::format("; only a timeout ends the sleep, after {:g} s ({}){}",
-                              std::chrono::duration<double>(wait.timeout.duration).count(),
-                              wait.timeout.name, walwriter_prospect(wait.server)));
+                              seconds(wait.timeout.duration), wait.timeout.name,
+                              walwriter_prospect(wait.server)));
 }
 
 void judge_counter(const CounterAwaited& wait) {
   if (wait.value < wait.wanted) return;
-  sleeps_although(
-      wait, fmt::format("the counter is at {}{}", wait.value, standing(wait.process, wait.joined)),
-      "; it sleeps for ever");
+  sleeps_although(wait,
+                  fmt::format("the counter is at {}{}", wait.value,
+                              wait_list_remark(wait.process, wait.joined)),
+                  "; it sleeps for ever");
 }
 
 void judge_waiter(const LSNWaiterAsleep& wait) {
@@ -120,10 +121,8 @@ const sim::Register<sim::Property> wakeup_properties{
 };
 
 const sim::Register<sim::Goal> wakeup_goals{
-    {"waiter-signalled", "A process set the latch of a waiter",
-     reached_when<WakeupSent>([](const WakeupSent& /*event*/) { return true; })},
-    {"walsenders-woken", "WalSndWakeup ran",
-     reached_when<WalSendersWoken>([](const WalSendersWoken& /*event*/) { return true; })},
+    {"waiter-signalled", "A process set the latch of a waiter", reached_by<WakeupSent>()},
+    {"walsenders-woken", "WalSndWakeup ran", reached_by<WalSendersWoken>()},
     {"walsender-caught-up", "A walsender sent new WAL and went back to waiting",
      reached_when<WalSenderCaughtUp>([](const WalSenderCaughtUp& event) {
        return event.wanted > event.server.start_lsn + SizeOfXLogRecord;

@@ -29,6 +29,8 @@ sim::Cell<sim::Tickets>& ghost_of(ServerView& server, const ProcessView& process
   return cell;
 }
 
+ServerView& first_server(const sim::System& system) { return *servers_of(system).front(); }
+
 std::vector<ServerView*> standbys_of(const sim::System& system) {
   std::vector<ServerView*> standbys;
   for (ServerView* server : servers_of(system)) {

@@ -1,6 +1,7 @@
 // Watching one server, and what several properties work out from its view.
 #pragma once
 
+#include <chrono>
 #include <optional>
 
 #include "model/wal/facts.hpp"
@@ -46,6 +47,9 @@ sim::Cell<T>& ghost_until_crash(model::ServerView& server, std::string_view name
 sim::Cell<sim::Tickets>& ghost_of(model::ServerView& server, const model::ProcessView& process,
                                   const std::string& name, sim::Tickets initial = {});
 
+// Where the WAL comes from: the primary, or the standby that a script feeds. There must be one.
+model::ServerView& first_server(const sim::System& system);
+
 // A standby comes before one that streams from it.
 std::vector<model::ServerView*> standbys_of(const sim::System& system);
 
@@ -70,5 +74,7 @@ bool is_due(const model::ServerView& server, model::WaitLSNType type, model::Lsn
 
 // Whether what a walsender sleeps for has come.
 bool has_news(const model::fact::WalSenderAsleep& sleeper);
+
+inline double seconds(sim::Duration time) { return std::chrono::duration<double>(time).count(); }
 
 }  // namespace walsim::properties

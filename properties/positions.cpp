@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "properties/on_server.hpp"
+
 #include "properties/topic.hpp"
 
 namespace walsim::properties {

@@ -33,7 +33,10 @@ const sim::Register<sim::Goal> read_goals{
      reached_when<RingPageCopied>(
          [](const RingPageCopied& copy) { return !copy.server.ring_holds(copy.page); })},
     {"segment-removed", "A checkpoint recycled or unlinked a segment",
-     reached_when<SegmentRemoved>([](const SegmentRemoved& /*event*/) { return true; })},
+     reached_by<SegmentRemoved>()},
+    {"reader-overtaken", "A reader was told that its WAL segment has already been removed",
+     reached_when<ErrorRaised>(
+         [](const ErrorRaised& raised) { return raised.error.segment_removed; })},
     {"read-after-removal", "A reader read through a descriptor whose segment had been removed",
      reached_when<FileRead>([](const FileRead& read) {
        return std::ranges::count(read.server.segment_files(), read.file.opened_as) == 0;

@@ -5,7 +5,6 @@
 
 #include "properties/bench.hpp"
 #include "properties/inserted_wal.hpp"
-#include "properties/on_server.hpp"
 #include "properties/topic.hpp"
 
 namespace walsim::properties {

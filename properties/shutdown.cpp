@@ -69,9 +69,9 @@ const sim::Register<sim::Property> shutdown_properties{
 
 const sim::Register<sim::Goal> shutdown_goals{
     {"stop-completed", "A server was stopped, and every process exited",
-     reached_when<ServerStopped>([](const ServerStopped& /*stop*/) { return true; })},
+     reached_by<ServerStopped>()},
     {"walsender-stopped", "A walsender sent all that it had, and exited for a stop",
-     reached_when<WalSenderDone>([](const WalSenderDone& /*done*/) { return true; })},
+     reached_by<WalSenderDone>()},
 };
 
 }  // namespace

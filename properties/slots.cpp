@@ -1,11 +1,9 @@
 // The promise of a replication slot.
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "properties/goal.hpp"
-#include "properties/on_server.hpp"
 #include "properties/topic.hpp"
 
 namespace walsim::properties {
@@ -73,16 +71,16 @@ void watch_slot(ServerView& server, const SlotView& slot) {
   });
 }
 
+bool has_slots(const ServerView& server) { return !server.slot_views.empty(); }
+
 // Recovery ends with a checkpoint too.
 bool puts_slots_at_risk(const ServerView& server) {
-  return !server.slot_views.empty() && (server.has(BackendType::checkpointer) || can_crash(server));
+  return has_slots(server) && (server.has(BackendType::checkpointer) || can_crash(server));
 }
 
 void watch_slots(ServerView& server) {
   for (const SlotView* slot : server.slot_views) watch_slot(server, *slot);
 }
-
-bool has_slots(const ServerView& server) { return !server.slot_views.empty(); }
 
 // A physical slot follows its standby, also backwards. A crash takes any back to where it was
 // saved.
@@ -111,12 +109,10 @@ const sim::Register<sim::Property> slot_properties{
 };
 
 const sim::Register<sim::Goal> slot_goals{
-    {"slot-advanced", "A slot in its full form moved on",
-     reached_when<SlotAdvanced>([](const SlotAdvanced& /*event*/) { return true; })},
+    {"slot-advanced", "A slot in its full form moved on", reached_by<SlotAdvanced>()},
     {"slot-established", "A slot reserved its WAL, or was restored after a crash",
-     reached_when<SlotEstablished>([](const SlotEstablished& /*event*/) { return true; })},
-    {"slot-invalidated", "A checkpoint gave up a slot's WAL",
-     reached_when<SlotCondemned>([](const SlotCondemned& /*event*/) { return true; })},
+     reached_by<SlotEstablished>()},
+    {"slot-invalidated", "A checkpoint gave up a slot's WAL", reached_by<SlotCondemned>()},
 };
 
 }  // namespace

@@ -4,9 +4,6 @@
 
 namespace walsim::properties {
 
-// The standby's half of ack-implies-durable.
-void watch_replicated_commits(model::ServerView& standby);
-
 // Makes it a violation of `property` that the standby replays anything but the primary's records,
 // in order.
 void watch_standby_replay(model::ServerView& standby, std::string_view property);

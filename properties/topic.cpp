@@ -65,6 +65,7 @@ bool may_be_promoted(const ServerView& server) {
   return is_standby(server) && server.standby_role->may_be_promoted;
 }
 
+bool waits_for_standby(const ServerView& server) { return server.sync_rep_mode.has_value(); }
 bool can_crash(const ServerView& server) { return server.crash_plan.has_value(); }
 bool has_walsenders(const ServerView& server) {
   return std::ranges::any_of(server.processes, &ProcessView::is_walsender);

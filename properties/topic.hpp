@@ -9,6 +9,7 @@
 
 namespace walsim::properties {
 
+// What a server must have for a property to have anything to judge.
 struct Topic {
   bool (*can_be_on)(const model::ServerView& server);  // with some settings of its model
   bool (*is_on)(const model::ServerView& server);
@@ -39,6 +40,7 @@ bool is_primary(const model::ServerView& server);
 bool is_standby(const model::ServerView& server);
 bool has_real_primary(const model::ServerView& server);
 bool may_be_promoted(const model::ServerView& server);
+bool waits_for_standby(const model::ServerView& server);  // at a commit
 bool can_crash(const model::ServerView& server);
 bool has_walsenders(const model::ServerView& server);
 bool has_waiters(const model::ServerView& server);  // in WAIT FOR

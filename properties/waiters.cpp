@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "properties/goal.hpp"
 #include "properties/topic.hpp"
 

@@ -16,14 +16,15 @@ class Random;
 
 namespace walsim::properties {
 
-// Draw one value to a statement: compilers differ in the order in which they evaluate arguments.
+// Random values from one seed. Draw one to a statement: compilers differ in the order in which they
+// evaluate arguments.
 class Draw {
  public:
   explicit Draw(std::uint64_t seed);
   ~Draw();
 
   std::uint64_t bits();
-  std::uint64_t between(std::uint64_t least, std::uint64_t most);
+  std::uint64_t between(std::uint64_t least, std::uint64_t most);  // both included
   bool once_in(std::uint64_t times) { return between(1, times) == 1; }
   std::string flag(std::uint64_t on_once_in) { return once_in(on_once_in) ? "on" : "off"; }
 

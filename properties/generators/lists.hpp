@@ -8,6 +8,7 @@
 
 namespace walsim::properties {
 
+// One round of simplify_lists(). It keeps the lists as the last offer that was taken left them.
 template <class Item>
 class ListSimplifier {
  public:

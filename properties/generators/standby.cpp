@@ -15,7 +15,7 @@ constexpr std::array kIoFaults = {"short_io", "failed_opens"};
 // whatever followed it still has the right prev-link.
 constexpr const char* kLikeACheckpoint = "insert:114 ";
 
-std::string draw_operations(Draw& draw, const sim::Draft& draft, Size least, Size most) {
+std::string draw_workload_between(Draw& draw, const sim::Draft& draft, Size least, Size most) {
   return draw_workload(draw, draft, draw.between(least, most));
 }
 
@@ -79,8 +79,9 @@ void generate_pair(sim::Draft& draft, std::uint64_t seed) {
             draw.one_of<const char*>({"on", "on", "remote_write", "remote_apply", "local"}));
   const std::string opening = draw.once_in(4) ? kLikeACheckpoint : "";
   const Size inserters = draft.settings().count("inserters");
-  draft.set("workload", opening + draw_operations(draw, draft, inserters, inserters + 4));
-  draft.set("workload_after_crash", draw.once_in(2) ? "same" : draw_operations(draw, draft, 0, 3));
+  draft.set("workload", opening + draw_workload_between(draw, draft, inserters, inserters + 4));
+  draft.set("workload_after_crash",
+            draw.once_in(2) ? "same" : draw_workload_between(draw, draft, 0, 3));
 }
 
 // Offers the list without each of its words in turn, from the last.
@@ -121,8 +122,8 @@ void generate_lone(sim::Draft& draft, std::uint64_t seed) {
   draft.set("promote", follows ? "never" : promote);
   draft.set("upstream_promotion",
             draft.settings().text("promote") == "never" ? draw.flag(2) : "off");
-  draft.set("workload", draw_operations(draw, draft, 1, 6));
-  draft.set("workload_after_promotion", draw_operations(draw, draft, 0, 4));
+  draft.set("workload", draw_workload_between(draw, draft, 1, 6));
+  draft.set("workload_after_promotion", draw_workload_between(draw, draft, 0, 4));
 }
 
 void simplify_lone(const sim::Draft& draft, sim::Offer offer) {

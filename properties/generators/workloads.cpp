@@ -25,9 +25,10 @@ std::vector<Action> draw_actions(Draw& draw) {
   return actions;
 }
 
-class Writer {
+// Draws one operation after another, and keeps track of where in the log each would end.
+class OperationDrawer {
  public:
-  Writer(Draw& draw, const Geometry& geometry, Lsn start, const Ambition& ambition)
+  OperationDrawer(Draw& draw, const Geometry& geometry, Lsn start, const Ambition& ambition)
       : draw_(draw),
         geometry_(geometry),
         largest_(ambition.largest_record),
@@ -108,9 +109,9 @@ std::vector<DrawnOperation> draw_operations(Draw& draw, const Geometry& geometry
   Lsn start = geometry.segment_start(initial.segment) + SizeOfXLogLongPHD;
   for (const XLogRecord& record : initial.records) start += MAXALIGN(record.xl_tot_len);
 
-  Writer writer(draw, geometry, start, ambition);
+  OperationDrawer drawer(draw, geometry, start, ambition);
   std::vector<DrawnOperation> list;
-  while (list.size() < count) list.push_back(writer.next());
+  while (list.size() < count) list.push_back(drawer.next());
   return list;
 }
 

@@ -24,9 +24,10 @@ struct DrawnOperation {
   std::optional<Aim> aim;
 };
 
+// How much WAL the operations may write.
 struct Ambition {
   model::Size largest_record = 3 * model::XLOG_BLCKSZ;  // of those without an aim
-  model::Size more_long_hauls = 0;                      // to the end of a large segment
+  model::Size more_long_hauls = 0;                      // more operations may fill a large segment
 };
 
 std::vector<DrawnOperation> draw_operations(Draw& draw, const model::Geometry& geometry,
