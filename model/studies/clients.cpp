@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/studies/counters.hpp"
 #include "model/systems/sessions.hpp"
 
 namespace walsim::model {

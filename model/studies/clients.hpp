@@ -6,9 +6,11 @@
 
 namespace walsim::model {
 
+// Make it with System::make(): the functions that it replaces find it there.
 class Clients : sim::Pinned {
  public:
-  // Takes over the primary's inserters. It reads the setting group "load".
+  // Takes over the primary's inserters. It reads the setting group "load", and throws InputError if
+  // those do not fit together.
   Clients(Server& primary, Machine& machine, const Trial& trial);
 
   [[nodiscard]] bool finished() const { return running_.get() == 0; }

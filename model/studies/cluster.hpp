@@ -8,6 +8,7 @@ namespace walsim::model {
 // A study's own defaults, and those that every cluster needs.
 sim::Changes cluster_defaults(sim::Changes own);
 
+// Each pair is a Study's `setting_groups` and `run`.
 std::vector<std::string> primary_groups();
 Measurement measure_primary(const Trial& trial);
 

@@ -1,7 +1,5 @@
 #include "model/studies/counters.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -125,15 +123,6 @@ void Counters::add_metrics(Metrics& metrics) const {
     metrics.push_back({"file_bytes_percent", 100 * static_cast<double>(file_bytes_) / all_bytes});
   }
   add_latencies(metrics, "flush_to_send", flush_to_send_);
-}
-
-void add_latencies(Metrics& metrics, std::string_view name, const sim::Histogram& times) {
-  if (times.count() == 0) return;
-  metrics.push_back({fmt::format("{}_mean_us", name), seconds(times.mean()) * 1e6});
-  for (const unsigned percent : {50U, 95U, 99U}) {
-    metrics.push_back(
-        {fmt::format("{}_p{}_us", name, percent), seconds(times.percentile(percent)) * 1e6});
-  }
 }
 
 }  // namespace walsim::model

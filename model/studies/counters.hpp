@@ -9,6 +9,7 @@
 
 namespace walsim::model {
 
+// It listens to the system, so it must be there for as long as the machine runs.
 class Counters : sim::Pinned {
  public:
   Counters(const Server& primary, Machine& machine);
@@ -58,8 +59,5 @@ class Counters : sim::Pinned {
   std::uint64_t sleeps_ = 0;
   std::uint64_t idle_wakeups_ = 0;
 };
-
-// NAME_mean_us, NAME_p50_us, NAME_p95_us and NAME_p99_us, if there are any samples.
-void add_latencies(Metrics& metrics, std::string_view name, const sim::Histogram& times);
 
 }  // namespace walsim::model

@@ -8,7 +8,7 @@
 
 #include "model/postgres/postgres.hpp"
 #include "model/studies/costs.hpp"
-#include "model/studies/study.hpp"
+#include "model/studies/metrics.hpp"
 #include "sim/process/execution.hpp"
 
 namespace walsim::model {
@@ -18,6 +18,8 @@ struct CpuSpent {
   sim::Duration time;
 };
 
+// Runs the system under a virtual clock. The servers and the trial must outlive it, and the system
+// must not run without it, as its monitors stay there.
 class Machine : sim::Pinned {
  public:
   // Call it once the system is built. `standby` may be null.
@@ -54,6 +56,7 @@ class Machine : sim::Pinned {
     sim::Disk disk;
   };
 
+  // A process, and where it runs. One of no server has no hardware, and its steps cost nothing.
   struct Resident {
     Hardware* hardware = nullptr;
     bool on_primary = false;
@@ -109,11 +112,5 @@ class Machine : sim::Pinned {
   std::uint64_t fsyncs_ = 0;
   std::uint64_t disk_reads_ = 0;
 };
-
-inline double seconds(sim::Duration time) { return std::chrono::duration<double>(time).count(); }
-
-inline void add_count(Metrics& metrics, std::string name, std::uint64_t count) {
-  metrics.push_back({std::move(name), static_cast<double>(count)});
-}
 
 }  // namespace walsim::model

@@ -21,6 +21,7 @@ struct Metric {
 
 using Metrics = std::vector<Metric>;
 
+// One run of a study. It only borrows `settings` and `cancelled`.
 struct Trial {
   const sim::Settings& settings;
   std::uint64_t seed;
@@ -55,6 +56,7 @@ struct Section {
   std::optional<double> published_level{};  // a change that is not tied to any one row
 };
 
+// What `walsim measure` runs. Add one with sim::Register.
 struct Study {
   static constexpr std::string_view kind = "study";
   std::string name;

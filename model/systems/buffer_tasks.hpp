@@ -5,6 +5,7 @@
 
 namespace walsim::model {
 
+// One word of that setting. All are constants, so a pointer to one stays valid.
 struct BufferTask {
   std::string_view name;
   void (*run)(BufferUser& me, TransactionId xid);

@@ -32,7 +32,7 @@ const sim::Register<sim::SettingGroup> lone_standby_settings{
 Operations operations_of(const sim::Settings& settings, std::string_view name) {
   std::vector<Operations> lists = parse_workload(settings.text(name));
   if (lists.size() > 1) throw sim::InputError(std::string(name) + " takes one list here, no bars");
-  return lists.empty() ? Operations{} : std::move(lists.front());
+  return std::move(lists.front());
 }
 
 void check_script(const sim::Settings& settings) {
@@ -85,7 +85,8 @@ void spawn_standby_readers(Server& server, const sim::Settings& settings) {
   const Size readers = settings.count("readers");
   for (Size i = 0; i < readers; ++i) {
     server.spawn(numbered("reader", i, readers),
-                 once(may_start, [](Backend& me) { LocalReaderMain(me); }), BackendType::reader);
+                 start_when(may_start, [](Backend& me) { LocalReaderMain(me); }),
+                 BackendType::reader);
   }
 }
 
@@ -114,8 +115,8 @@ void build_lone_standby(sim::System& system, const sim::Settings& settings) {
   }
   apply_patches(server, settings);
   if (server.standby_role->may_be_promoted && !after.empty()) {
-    server.spawn("inserter", once([&] { return standby.XLogRecoveryCtl.recovery_done.get(); },
-                                  [&](Backend& me) { PostgresMain(me, after); }));
+    server.spawn("inserter", start_when([&] { return standby.XLogRecoveryCtl.recovery_done.get(); },
+                                        [&](Backend& me) { PostgresMain(me, after); }));
   }
   spawn_standby_readers(server, settings);
   if (Server* second = add_second_standby(server, settings, files))

@@ -52,8 +52,8 @@ Size most_files(const Config& config, const std::vector<Operations>& workload, S
   return 2 + filled + 2 * switches + 3 * checkpoints;
 }
 
-const std::vector<Operations>& dealt(sim::System& system, const sim::Settings& settings,
-                                     std::string_view name) {
+const std::vector<Operations>& dealt_workload(sim::System& system, const sim::Settings& settings,
+                                              std::string_view name) {
   const std::string& text = settings.text(settings.text(name) == "same" ? "workload" : name);
   return system.make<std::vector<Operations>>(
       deal(parse_workload(text), settings.count("inserters")));
@@ -163,8 +163,8 @@ void apply_extensions(Server& server, const sim::Settings& settings) {
 
 Server& build_primary(sim::System& system, const sim::Settings& settings) {
   const Config config(settings);
-  const auto& workload = dealt(system, settings, "workload");
-  const auto& later_workload = dealt(system, settings, "workload_after_crash");
+  const auto& workload = dealt_workload(system, settings, "workload");
+  const auto& later_workload = dealt_workload(system, settings, "workload_after_crash");
   const Size checkpoints = settings.count("checkpoints");
   // Recovery ends with a checkpoint of its own.
   const Size files =

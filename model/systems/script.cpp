@@ -60,9 +60,9 @@ FileChanges changes(const Geometry& geometry, const Directory& before, const Dir
 }
 
 // The one process, and the monitors that take down what it does.
-class Session {
+class ScriptSession {
  public:
-  Session(Server& server, const Script& script) : server_(server), script_(script) {
+  ScriptSession(Server& server, const Script& script) : server_(server), script_(script) {
     sim::System& system = server.system;
     system.on<RecordReserved>([this](const auto& event) { log(event.record, event.end); });
     system.on<FileOpened>([this](const auto& /*event*/) { ++reading_.opens; });
@@ -76,7 +76,7 @@ class Session {
       reading_.buffer_bytes += event.count;
     });
     system.replace(ReadDir, [](Backend& me, const std::vector<WalFileName>& entries) {
-      return me.server.system.find<Session>()->next_entry(entries);
+      return me.server.system.find<ScriptSession>()->next_entry(entries);
     });
     system.replace(read_page, [](XLogReaderState& state, const PageRequest& request) {
       return sim::global<Reader>().path.read(state, request);
@@ -221,7 +221,7 @@ ScriptResult run_script(const Script& script) {
   Server& server =
       make_server(system, script.settings, {script.first_segment, script.first_records});
   apply_patches(server, script.settings);
-  auto& session = system.make<Session>(server, script);
+  auto& session = system.make<ScriptSession>(server, script);
   server.spawn("backend", [&](Backend& me) { session.main(me); });
 
   sim::Execution execution(system);

@@ -43,7 +43,7 @@ struct Script {
 };
 
 struct LoggedRecord {
-  Size k = 0;
+  Size k = 0;  // its number in the log, from 0
   RecordKind kind = RecordKind::MESSAGE;
   Size len = 0;
   Lsn start;
@@ -54,19 +54,21 @@ struct WalPositions {
   Lsn insert;
   Lsn write;
   Lsn flush;
-  std::optional<Lsn> ring_oldest;
+  std::optional<Lsn> ring_oldest;  // the oldest page in the ring, if it starts before `flush`
 };
 
+// What one operation did to pg_wal.
 struct FileChanges {
   std::vector<SegNo> created;
   std::vector<Rename> renamed;
   std::vector<SegNo> removed;
 };
 
+// What one reader did for one `read`, and the segment and file that it was left with.
 struct ReadResult {
   enum class Outcome : std::uint8_t { ok, end_of_wal, invalid, raised };
 
-  Size first = 0;
+  Size first = 0;  // the `k` of the record that it began with
   Size records_read = 0;
   Outcome outcome = Outcome::ok;
   std::optional<std::string> error{};
@@ -80,6 +82,7 @@ struct ReadResult {
   std::optional<SegNo> fd_segno{};
 };
 
+// What one operation inserted and changed, and the positions after it.
 struct OpResult {
   Lsn lsn;  // begin: where the record starts; switch: what it returned
   std::vector<LoggedRecord> records;
@@ -89,7 +92,7 @@ struct OpResult {
 };
 
 struct ScriptResult {
-  OpResult start;
+  OpResult start;  // the cluster before the first operation
   std::vector<OpResult> ops;
 };
 

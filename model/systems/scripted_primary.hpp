@@ -8,6 +8,7 @@
 
 namespace walsim::model {
 
+// Make it with System::make(), as its process refers to it.
 class ScriptedPrimary {
  public:
   // Its WAL begins as that of `standby` does.

@@ -78,6 +78,7 @@ void add_standby_bounds(const Server& standby, const sim::Settings& settings) {
     system.add_bound("a promoted standby has no WAL writer");
 }
 
+// Whether some workload has a record that is nothing but its header.
 bool has_bare_records(const sim::Settings& settings) {
   const auto in = [&](const char* name) {
     if (!settings.has(name) || settings.text(name) == "same") return false;
@@ -189,8 +190,8 @@ void spawn_promoter(Server& standby, const sim::Settings& settings, Lsn end_of_w
   standby.spawn("pg_ctl", [=](Backend& me) { pg_promote(me, any_time, end_of_wal); });
 }
 
-std::function<void(Backend&)> once(const std::function<bool()>& may_start,
-                                   std::function<void(Backend&)> main) {
+std::function<void(Backend&)> start_when(const std::function<bool()>& may_start,
+                                         std::function<void(Backend&)> main) {
   return [may_start, main = std::move(main)](Backend& me) {
     if (may_start) sim::wait({.operation = "start", .ready = may_start, .idle = true});
     main(me);
@@ -201,7 +202,8 @@ void spawn_cascading_walsenders(Server& standby, Size count, const std::string& 
                                 const std::function<bool()>& may_start) {
   for (Size i = 0; i < count; ++i) {
     const ReplicationKind kind = walsender_kind(kinds, i);
-    const auto main = once(may_start, [kind](Backend& me) { serve_scripted_client(me, kind); });
+    const auto main =
+        start_when(may_start, [kind](Backend& me) { serve_scripted_client(me, kind); });
     PGPROC& proc = standby.spawn(numbered("walsender", i, count), main);
     InitWalSenderSlot(standby, proc, kind);
     proc.on_demand = static_cast<bool>(may_start);

@@ -21,8 +21,8 @@ Server* add_second_standby(Server& first, const sim::Settings& settings, Size ex
 void spawn_promoter(Server& standby, const sim::Settings& settings, Lsn end_of_wal);
 
 // A process's body that runs `main` once `may_start` holds, which may be empty.
-std::function<void(Backend&)> once(const std::function<bool()>& may_start,
-                                   std::function<void(Backend&)> main);
+std::function<void(Backend&)> start_when(const std::function<bool()>& may_start,
+                                         std::function<void(Backend&)> main);
 
 // Adds cascading walsenders with scripted clients. `kinds` is physical, logical or mixed.
 void spawn_cascading_walsenders(Server& standby, Size count, const std::string& kinds,

@@ -59,6 +59,7 @@ SIM_FUNCTION(void, ExecWaitStmt, Backend& me, WaitLSNType type, const std::vecto
 
 void add_waiters(Server& server, const sim::Settings& settings, const Operations& operations) {
   const std::vector<std::string> modes = words_in(settings.text("waiters"));
+  // Only the model "replication" has both settings. There each server takes its own waiters.
   const bool is_alone = settings.has("promote") != settings.has("inserters");
   std::vector<WaitLSNType> types;
   const std::vector<Lsn>* targets = nullptr;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "sim/config/settings.hpp"
-
 namespace walsim::model {
 namespace {
 

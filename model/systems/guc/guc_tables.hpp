@@ -26,11 +26,13 @@ using Condition = std::function<bool(const Use&)>;
 // Nothing, if the model's setting cannot take it as things stand.
 using Conversion = std::function<std::optional<std::string>(const Use&)>;
 
+// Values that the model cannot express, and what it does instead.
 struct Caveat {
   Condition applies;
   std::string_view instead;
 };
 
+// One of PostgreSQL's settings. Unless it stands for one of the model's, it is checked and ignored.
 struct Parameter {
   // Makes it stand for a setting of the model.
   [[nodiscard]] Parameter as(std::string_view setting, Conversion conversion = {}) const {
@@ -51,7 +53,7 @@ struct Parameter {
   }
 
   std::string_view name;
-  std::function<std::string(const std::string&)> parse;
+  std::function<std::string(const std::string&)> parse;  // gives Use::value, or throws InputError
   std::optional<Unit> unit{};
   std::string_view stands_for{};
   Conversion convert{};

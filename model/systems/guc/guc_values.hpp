@@ -33,6 +33,7 @@ double exact_amount(const std::string& text, Unit unit);
 // A server takes any beginning of a word that only one of them has.
 std::string on_or_off(const std::string& text);
 
+// How many standbys synchronous_standby_names makes a commit wait for, and how many it lists.
 struct StandbyNames {
   std::size_t awaited = 0;
   std::size_t listed = 0;
