@@ -7,17 +7,17 @@
 namespace walsim::model {
 namespace {
 
-sim::Experiment pair_with(const std::string& property, const Assignments& settings) {
-  const Assignments small{{"segment_pages", "2"},         {"wal_buffers", "2"},
-                          {"insertion_locks", "1"},       {"latch", "coarse"},
-                          {"wal_writer", "off"},          {"walsenders", "0"},
-                          {"synchronous_standby", "off"}, {"wakeup", "cv-recheck"}};
-  sim::Experiment experiment = experiment_of("replication", small, settings);
+sim::Experiment pair_with(const std::string& property, const sim::Changes& settings) {
+  const sim::Changes quiet{{"wal_writer", "off"},
+                           {"walsenders", "0"},
+                           {"synchronous_standby", "off"},
+                           {"wakeup", "cv-recheck"}};
+  sim::Experiment experiment = smallest("replication", quiet).with(settings);
   experiment.properties = {property};
   return experiment;
 }
 
-void expect_caught(const std::string& property, const Assignments& settings,
+void expect_caught(const std::string& property, const sim::Changes& settings,
                    const sim::Builder& plant) {
   EXPECT_EQ(full_verdict(pair_with(property, settings)), "holds");
   EXPECT_EQ(verdict(pair_with(property, settings), plant), property);
@@ -32,7 +32,7 @@ TEST(BothServers, AStandbyThatDoesNotSyncLosesFlushedWal) {
 }
 
 TEST(BothServers, ACrashToComeDoesNotHideACommitThatHangs) {
-  const Assignments crash{
+  const sim::Changes crash{
       {"synchronous_standby", "on"}, {"crashes", "1"}, {"after_recovery", "stop"}};
   expect_caught("no-deadlock", crash, [](sim::System& system) {
     system.leave_out(XLogWalRcvFlush, XLogWalRcvSendReply);
@@ -63,7 +63,7 @@ TEST(BothServers, AStandbyThatWipesItsSegmentOnReconnectingChangesFlushedBytes) 
 }
 
 TEST(BothServers, AStandbyThatReplaysALostRecordReplaysALeftover) {
-  const Assignments crash{
+  const sim::Changes crash{
       {"crashes", "1"}, {"workload_after_crash", ""}, {"send_limit", "inserted"}};
   EXPECT_EQ(verdict(pair_with("replay-is-prefix-of-inserted", crash)),
             "replay-is-prefix-of-inserted");
@@ -106,9 +106,9 @@ TEST(BothServers, EachSleeperOfAPairCanLoseItsWakeup) {
       me.server.standby->WalRcv.apply_reply_requested.store(true);
     });
   };
-  const Assignments remote_apply{{"synchronous_standby", "on"},
-                                 {"synchronous_commit", "remote_apply"},
-                                 {"walrcv_flusher", "on"}};
+  const sim::Changes remote_apply{{"synchronous_standby", "on"},
+                                  {"synchronous_commit", "remote_apply"},
+                                  {"walrcv_flusher", "on"}};
   expect_caught("no-lost-wakeup", remote_apply, deaf);
 
   const auto never_set = [](sim::System& system) {
@@ -146,8 +146,8 @@ TEST(BothServers, AWalsenderIsJudgedAgainOnceItsStandbyHasReconnected) {
 }
 
 TEST(BothServers, AStandbyOfAScriptMustCatchUpToo) {
-  sim::Experiment experiment = experiment_of(
-      "standby", {{"segment_pages", "2"}, {"wal_buffers", "2"}, {"walsenders", "0"}}, {});
+  sim::Experiment experiment = sim::Experiment("standby").with(
+      {{"segment_pages", "2"}, {"wal_buffers", "2"}, {"walsenders", "0"}});
   experiment.properties = {"standby-catches-up"};
   EXPECT_EQ(verdict(experiment), "holds");
   const auto plant = [](sim::System& system) {

@@ -10,9 +10,9 @@
 namespace walsim::model {
 namespace {
 
-sim::Experiment experiment_with(const Assignments& settings) {
-  const Assignments small{{"segment_pages", "16"}, {"wal_buffers", "4"}, {"insertion_locks", "1"}};
-  sim::Experiment experiment = experiment_of("shared-buffers", small, settings);
+sim::Experiment experiment_with(const sim::Changes& settings) {
+  const sim::Changes small{{"segment_pages", "16"}, {"wal_buffers", "4"}, {"insertion_locks", "1"}};
+  sim::Experiment experiment = sim::Experiment("shared-buffers").with(small).with(settings);
   experiment.properties = {"checksum-valid", "wal-before-data", "lock-modes-exclude",
                            "no-lost-wakeup", "no-deadlock",     "no-panic"};
   return experiment;

@@ -20,7 +20,7 @@ struct DocumentedFailure {
   std::string property;
   std::string page;
   std::string heading;
-  Assignments cure;
+  sim::Changes cure;
 };
 
 const DocumentedFailure kGapLosesWakeup{
@@ -35,19 +35,15 @@ const DocumentedFailure kAsynchronousFailover{"failover-keeps-commits",
 struct Cluster {
   std::string name;
   std::string model;
-  Assignments settings;
+  sim::Changes settings;
   Names idle;  // these apply to the model, and say that they have nothing to judge here
   std::vector<DocumentedFailure> failures{kGapLosesWakeup, kGapHasNoBound};
 
   [[nodiscard]] sim::Experiment with(const std::string& property,
-                                     const Assignments& more = {}) const {
-    Assignments small{{"segment_pages", "2"},
-                      {"wal_buffers", "2"},
-                      {"insertion_locks", "1"},
-                      {"latch", "coarse"}};
-    if (model != "standby") small.insert(small.end(), {{"wal_writer", "off"}, {"walsenders", "0"}});
-    small.insert(small.end(), settings.begin(), settings.end());
-    sim::Experiment experiment = experiment_of(model, small, more);
+                                     const sim::Changes& more = {}) const {
+    const sim::Changes quiet{{"wal_writer", "off"}, {"walsenders", "0"}};
+    sim::Experiment experiment =
+        smallest(model, model == "standby" ? sim::Changes{} : quiet).with(settings).with(more);
     experiment.properties = {property};
     return experiment;
   }

@@ -38,17 +38,15 @@ const sim::Register<sim::SettingGroup> marker_settings{
 // Whether `condition(marks)` holds at the end of recovery, in some run with two crashes.
 template <class Condition>
 bool recovery_can_find(Condition condition) {
-  const sim::Experiment experiment = experiment_of("primary",
-                                                   {{"my_marker", "on"},
-                                                    {"crashes", "2"},
-                                                    {"crash_kind", "process"},
-                                                    {"workload", ""},
-                                                    {"walsenders", "0"},
-                                                    {"wal_writer", "off"},
-                                                    {"segment_pages", "2"},
-                                                    {"wal_buffers", "2"},
-                                                    {"insertion_locks", "1"}},
-                                                   {});
+  const sim::Experiment experiment = sim::Experiment("primary").with({{"my_marker", "on"},
+                                                                      {"crashes", "2"},
+                                                                      {"crash_kind", "process"},
+                                                                      {"workload", ""},
+                                                                      {"walsenders", "0"},
+                                                                      {"wal_writer", "off"},
+                                                                      {"segment_pages", "2"},
+                                                                      {"wal_buffers", "2"},
+                                                                      {"insertion_locks", "1"}});
   const std::string found = verdict(experiment, [condition](sim::System& system) {
     const sim::GoalId goal = system.add_goal("found");
     system.on<fact::WalResumed>(

@@ -7,15 +7,11 @@
 namespace walsim::model {
 namespace {
 
-sim::Experiment small(const std::string& model, const Assignments& settings,
+sim::Experiment small(const std::string& model, const sim::Changes& settings,
                       std::vector<std::string> properties) {
-  Assignments base{{"segment_pages", "2"},
-                   {"wal_buffers", "2"},
-                   {"insertion_locks", "1"},
-                   {"latch", "coarse"},
-                   {"walsenders", "0"}};
+  sim::Changes base{{"walsenders", "0"}};
   if (model != "standby") base.emplace_back("wal_writer", "off");
-  sim::Experiment experiment = experiment_of(model, base, settings);
+  sim::Experiment experiment = smallest(model, base).with(settings);
   experiment.properties = std::move(properties);
   return experiment;
 }

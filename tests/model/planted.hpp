@@ -2,23 +2,17 @@
 #pragma once
 
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "sim/config/experiment.hpp"
 #include "sim/search/search.hpp"
 
 namespace walsim::model {
 
-using Assignments = std::vector<std::pair<std::string, std::string>>;
-
-inline sim::Experiment experiment_of(const std::string& model, const Assignments& defaults,
-                                     const Assignments& overrides) {
-  sim::Experiment experiment(model);
-  for (const Assignments& list : {defaults, overrides}) {
-    for (const auto& [name, value] : list) experiment.settings.set(name, value);
-  }
-  return experiment;
+// A model of PostgreSQL at the smallest sizes, and then with `settings`.
+inline sim::Experiment smallest(const std::string& model, const sim::Changes& settings) {
+  const sim::Changes sizes{
+      {"segment_pages", "2"}, {"wal_buffers", "2"}, {"insertion_locks", "1"}, {"latch", "coarse"}};
+  return sim::Experiment(model).with(sizes).with(settings);
 }
 
 // "holds", "vacuous", or the property violated and its message.

@@ -19,7 +19,7 @@ Lsn forgetful(XLogReaderState& state, const PageRequest& page) {
 const sim::Register<ReadPath> forgetful_path{{"forgetful", "", forgetful}};
 
 struct Trial {
-  Assignments settings;
+  sim::Changes settings;
   std::vector<std::string> properties{"no-stale-fd",
                                       "no-unexpected-pageaddr",
                                       "retained-wal-is-readable",
@@ -33,10 +33,8 @@ struct Trial {
 
   // "holds", "vacuous", or the property violated and its message.
   [[nodiscard]] std::string verdict(const sim::Builder& plant = {}) const {
-    const Assignments small{{"segment_pages", "2"},   {"wal_buffers", "2"},
-                            {"insertion_locks", "1"}, {"wal_writer", "off"},
-                            {"latch", "coarse"},      {"workload", "4*commit:8168"}};
-    sim::Experiment experiment = experiment_of("primary", small, settings);
+    const sim::Changes base{{"wal_writer", "off"}, {"workload", "4*commit:8168"}};
+    sim::Experiment experiment = smallest("primary", base).with(settings);
     experiment.properties = properties;
     experiment.goals = goals;
     return full_verdict(experiment, plant);
@@ -101,7 +99,7 @@ TEST(Primary, AStaleDescriptorOnSwitchPaddingFindsNoMagicNumber) {
             "0/0000A000, offset 8192");
 }
 
-Trial with_checkpoint(const Assignments& more) {
+Trial with_checkpoint(const sim::Changes& more) {
   Trial trial{{{"checkpoints", "1"},
                {"checkpoint_after", "1"},
                {"segment_pages", "1"},

@@ -11,17 +11,13 @@ namespace {
 
 struct Search {
   std::string model;
-  Assignments settings;
+  sim::Changes settings;
   std::vector<std::string> properties;
   std::vector<std::string> goals{};
 
   // "holds", "vacuous", or the property violated.
   [[nodiscard]] std::string verdict(const sim::Builder& plant = {}) const {
-    const Assignments small{{"segment_pages", "2"},
-                            {"wal_buffers", "2"},
-                            {"insertion_locks", "1"},
-                            {"latch", "coarse"}};
-    sim::Experiment experiment = experiment_of(model, small, settings);
+    sim::Experiment experiment = smallest(model, settings);
     experiment.properties = properties;
     experiment.goals = goals;
     return walsim::model::verdict(experiment, plant);
