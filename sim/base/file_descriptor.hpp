@@ -12,6 +12,7 @@ namespace walsim::sim {
 // Throws an InputError of the form "cannot PURPOSE: ", with errno's text.
 [[noreturn]] void system_failure(std::string_view purpose);
 
+// Owns an open file, and closes it. Any failure is a system_failure().
 class FileDescriptor : Pinned {
  public:
   // A negative `number` is a system_failure().

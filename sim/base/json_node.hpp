@@ -76,6 +76,7 @@ class JsonNode {
   bool is_root_;
 };
 
+// One value of a sequence, and the line on which it begins, counted from 1.
 struct JsonNode::Document {
   std::size_t line;
   JsonNode root;

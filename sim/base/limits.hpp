@@ -23,6 +23,7 @@ struct OutOfBudget : std::runtime_error {
   Limit limit;
 };
 
+// What the user allows. `interrupted` must outlive any Allowance that is made from this.
 struct Limits {
   std::optional<double> max_seconds{};
   std::optional<std::uint64_t> max_memory_bytes{};  // default: most of what is free

@@ -73,10 +73,10 @@ std::string unknown_name(std::string_view kind, std::string_view name,
   const std::string* nearest = nullptr;
   std::size_t least = typed.size() / 3 + 2;
   for (const std::string& candidate : known) {
-    const std::string name_known = lowercase(candidate);
-    const bool is_part = typed.size() > 3 && name_known.find(typed) != std::string::npos;
+    const std::string lower = lowercase(candidate);
+    const bool is_part = typed.size() > 3 && lower.find(typed) != std::string::npos;
     const std::size_t distance =
-        std::min(edit_distance(typed, name_known), is_part ? std::size_t{2} : std::string::npos);
+        std::min(edit_distance(typed, lower), is_part ? std::size_t{2} : std::string::npos);
     if (distance < least) {
       least = distance;
       nearest = &candidate;

@@ -88,8 +88,9 @@ void Experiment::build(System& system) const {
   simplifications.make_way_for(system, "an extension of the model");
   const auto admit = [&](std::string_view kind, const std::string& name, bool applies) {
     const std::string it = fmt::format("the {} {}", kind, name);
-    if (!applies)
+    if (!applies) {
       throw InputError(fmt::format("{} does not apply to the model {}", it, model->name));
+    }
     simplifications.make_way_for(system, it);
   };
   for (const std::string& name : properties) {

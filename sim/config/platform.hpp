@@ -11,6 +11,7 @@ namespace walsim::sim {
 
 struct Experiment;
 
+// Identifies the real program that a trace was recorded on.
 struct Build {
   std::string version;
   std::string hash;  // of the program
@@ -18,6 +19,7 @@ struct Build {
   bool operator==(const Build&) const = default;
 };
 
+// Makes a fresh subject for each run of an experiment on real programs.
 class Platform : Pinned {
  public:
   virtual ~Platform() = default;

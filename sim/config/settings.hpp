@@ -45,14 +45,15 @@ SettingType registered() {
           [](std::string_view text) { return std::string(Registry<Entry>::named(text).name); }};
 }
 
+// What a setting does to a model, which decides how a report treats it.
 enum class Role : std::uint8_t {
   plain,
-  patch,  // any value but the default changes the code, so a pass in which it did nothing is
-          // vacuous
+  patch,  // any value but the default changes the code, so a pass is vacuous unless that ran
   fault,  // any value but the default lets the environment misbehave
   simplification,  // it only makes a search smaller, so nobody asks whether it had an effect
 };
 
+// The declaration of a setting. Its name is in lower case.
 struct Setting {
   std::string name;
   std::string default_text;

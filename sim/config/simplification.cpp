@@ -21,8 +21,9 @@ Setting simplifying_setting(std::string name, std::string summary) {
 
 void decline_simplifications(Settings& settings) {
   for (const auto& [name, entry] : settings.entries()) {
-    if (entry.setting->role == Role::simplification && settings.text(name) == "auto")
+    if (entry.setting->role == Role::simplification && settings.text(name) == "auto") {
       settings.set(name, "off");
+    }
   }
 }
 

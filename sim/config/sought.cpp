@@ -27,8 +27,9 @@ std::string constant_words(std::string_view text) {
 std::string_view without_log_prefix(std::string_view line) {
   std::size_t start = 0;
   for (const std::string_view level : {"LOG:", "WARNING:", "ERROR:", "FATAL:", "PANIC:"}) {
-    if (const std::size_t at = line.rfind(level); at != std::string_view::npos)
+    if (const std::size_t at = line.rfind(level); at != std::string_view::npos) {
       start = std::max(start, at + level.size());
+    }
   }
   return line.substr(start);
 }

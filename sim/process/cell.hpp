@@ -18,6 +18,8 @@ namespace walsim::sim {
 // A small number for one of the values that a cell has held. The first value encoded gets 0.
 using Code = std::uint32_t;
 
+// A cell, whatever its type. Its system lists it by address and does not own it, so it must live
+// for as long as that system is run.
 class CellBase : Pinned {
  public:
   virtual ~CellBase();
@@ -64,7 +66,7 @@ class CellBase : Pinned {
     if (watched || current->host->observes_cells || is_relaxed()) announce_write();
   }
 
-  // Under a memory model weaker than sequential consistency: see sim/memory.
+  // Under a memory model weaker than sequential consistency: see sim/process/memory.
   static bool is_relaxed() { return current->processor != nullptr; }
   [[nodiscard]] std::optional<Code> relaxed_load() const;
   void relaxed_store(Hash change, bool whole, std::function<void()> apply);

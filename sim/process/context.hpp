@@ -71,6 +71,7 @@ struct Frame {
 // Who is touching cells. Outside a step's own block, nobody may.
 enum class Access : std::uint8_t { none, step, monitor };
 
+// The part of a Process that model code reaches through `current`.
 struct Context {
   System* system = nullptr;
   Host* host = nullptr;

@@ -221,9 +221,8 @@ void Execution::blame(const std::optional<Breach>& breach) {
   Context culprit;
   culprit.id = breach->process;
   culprit.access = Access::monitor;
-  Context* const outer = std::exchange(current, &culprit);
+  const CurrentScope as_culprit(&culprit);
   fail(breach->violation);
-  current = outer;
 }
 
 void Execution::check_at_rest() {

@@ -15,6 +15,8 @@ class Judge;
 class LoopWatch;
 class Narrator;
 
+// One run of a system, on the thread that started it. It changes the system's cells, so each run
+// needs a system of its own. What escapes from a process is thrown by start() or by the step.
 class Execution final : public Subject, public Host {
  public:
   // `system` must be as it was built.
@@ -68,8 +70,10 @@ class Execution final : public Subject, public Host {
     return clock != nullptr ? std::optional(*clock) : std::nullopt;
   }
 
+  // Before and after each step.
   void prepare(ProcessId id);
   void settle(ProcessId id);
+
   void blame(const std::optional<Breach>& breach);
 
   System& system_;

@@ -35,8 +35,7 @@ void end_program(Fatal kind, const Process& process, std::initializer_list<std::
       length += part.copy(text.data() + length, text.size() - length);
     }
   };
-  const Frame* call = process.innermost_call();
-  while (call != nullptr && call->function == nullptr) call = call->caller;
+  const Frame* call = named_call(process.innermost_call());
   add({process.name()});
   if (call != nullptr) add({", in ", call->function->name(), ","});
   add(deed);

@@ -1,5 +1,6 @@
 #include "sim/process/function.hpp"
 
+#include "sim/process/process.hpp"
 #include "sim/process/system.hpp"
 
 namespace walsim::sim {
@@ -8,11 +9,6 @@ namespace {
 std::vector<const FunctionBase*>& functions() {
   static std::vector<const FunctionBase*> all;
   return all;
-}
-
-const Frame* named_call(const Frame* frame) {
-  while (frame != nullptr && frame->function == nullptr) frame = frame->caller;
-  return frame;
 }
 
 bool applies_in(const Patch& patch, const Frame* frame) {

@@ -33,6 +33,7 @@ void at(std::string_view label, const Values&... live) {
 
 namespace detail {
 
+// Puts a Frame on the running process's list of calls, for one run().
 class FrameScope : Pinned {
  public:
   FrameScope(Context& context, const FunctionBase* function, const Patch* patch)
@@ -96,6 +97,7 @@ struct Patch {
 // For SIM_STEP.
 bool is_left_out(std::string_view step);
 
+// A Function, whatever its signature. It is listed for good, so it must be a global.
 class FunctionBase : Pinned {
  public:
   [[nodiscard]] std::string_view name() const { return name_; }

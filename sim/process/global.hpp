@@ -7,6 +7,7 @@
 
 namespace walsim::sim {
 
+// A Global, whatever its type. Those of a process must end in reverse order, as locals do.
 class GlobalBase : Pinned {
  public:
   // The running process's newest, or null.

@@ -8,10 +8,8 @@ namespace walsim::sim {
 namespace {
 
 std::string innermost_function() {
-  for (const Frame* call = current->frame; call != nullptr; call = call->caller) {
-    if (call->function != nullptr) return std::string(call->function->name());
-  }
-  return {};
+  const Frame* call = named_call(current->frame);
+  return call == nullptr ? "" : std::string(call->function->name());
 }
 
 bool in_monitor() { return current->access == Access::monitor; }

@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// Owned by the Execution, which makes one in keep_effects().
 class Narrator {
  public:
   // What the guard of the process's next step reads.

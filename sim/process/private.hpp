@@ -12,6 +12,7 @@
 
 namespace walsim::sim {
 
+// A Private, whatever its type. The text of `name` must outlive it.
 class PrivateBase : Pinned {
  public:
   [[nodiscard]] std::string_view name() const { return name_; }

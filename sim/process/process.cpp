@@ -22,15 +22,6 @@ namespace {
 
 SIM_UNWATCHED std::terminate_handler outer_terminate = nullptr;
 
-class CurrentScope : Pinned {
- public:
-  explicit CurrentScope(Context* context) : outer_(std::exchange(current, context)) {}
-  ~CurrentScope() { current = outer_; }
-
- private:
-  Context* outer_;
-};
-
 std::exception_ptr broken_rule(std::string_view process, std::string_view deed) {
   return std::make_exception_ptr(ModelError(fmt::format("{} {}", process, deed)));
 }
@@ -256,8 +247,9 @@ bool detail::yield(const Step& step) {
   if (!process.goes_on()) process.fiber_->suspend();
   if (process.killed) process.unwind();
   process.has_stepped_ = true;
-  if (process.reports_steps_) [[unlikely]]
+  if (process.reports_steps_) [[unlikely]] {
     report_step(process.id);
+  }
   remember(process.timed_out_);
   return !std::exchange(process.timed_out_, false);
 }

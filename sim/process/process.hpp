@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "sim/process/cell.hpp"
@@ -21,6 +22,23 @@ namespace detail {
 extern constinit thread_local std::atomic<unsigned> ticks_in_step;
 
 }  // namespace detail
+
+// Makes `context` this thread's `current` for as long as it lives. With null, no host or processor
+// hears of accesses to cells.
+class CurrentScope : Pinned {
+ public:
+  explicit CurrentScope(Context* context) : outer_(std::exchange(current, context)) {}
+  ~CurrentScope() { current = outer_; }
+
+ private:
+  Context* outer_;
+};
+
+// The innermost call of a Function, from `frame` outwards, or null.
+inline const Frame* named_call(const Frame* frame) {
+  while (frame != nullptr && frame->function == nullptr) frame = frame->caller;
+  return frame;
+}
 
 // A store that its process has made, and that no other can see yet.
 struct HeldStore {

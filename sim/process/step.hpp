@@ -29,6 +29,7 @@ enum class Work : std::uint8_t {
   none,  // an event of the step tells what it did
 };
 
+// How long a wait may last. Without a clock, it may run out at any moment.
 struct Timer {
   std::string_view name;
   Duration duration{};
@@ -36,6 +37,7 @@ struct Timer {
   [[nodiscard]] auto fields() const { return std::tie(name, duration); }
 };
 
+// What a process is about to do. All that it refers to must last until the step has been taken.
 struct Step {
   std::string_view operation;      // what traces call it: "load", "pread"
   const CellBase* cell = nullptr;  // its main target, if it has one
@@ -51,6 +53,7 @@ namespace detail {
 // Hands control to the host until it takes `step`. False if that was by timeout.
 bool yield(const Step& step);
 
+// Sets Context::access of the running process for as long as it lives.
 class AccessScope : Pinned {
  public:
   explicit AccessScope(Access access)

@@ -6,6 +6,7 @@
 
 namespace walsim::sim {
 
+// How a run has ended. `settled` is at rest, with timers that change nothing any more.
 enum class Ending : std::uint8_t { violated, settled, out_of_steps };
 
 // Runs the ready processes until none is left, and then makes the checks at rest.

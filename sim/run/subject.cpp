@@ -60,7 +60,7 @@ std::uint32_t Subject::ask(std::string_view question, std::uint32_t count) {
     if (choices_.front() < count) answer = choices_.front();
     choices_ = choices_.subspan(1);
   }
-  note(answer);
+  add_to_digest(answer);
   if (!moves_.empty()) moves_.back().choices.push_back(answer);
   for (Observer* observer : observers_) observer->answered(question, count, answer);
   return answer;
@@ -76,12 +76,12 @@ void Subject::wake(ProcessId id) {
   woken_.push_back(id);
 }
 
-void Subject::announce(ProcessId id) {
+void Subject::notify_step_begun(ProcessId id) {
   if (keeps_moves_) moves_.push_back({id});
   for (Observer* observer : observers_) observer->before_step(id);
 }
 
-void Subject::report(ProcessId id) {
+void Subject::notify_step_ended(ProcessId id) {
   for (const ProcessId other : ProcessIds{polls_ ? names_.size() : 0}) {
     if (is_parked(other) && readiness(other) == Readiness::ready) wake(other);
   }

@@ -50,6 +50,7 @@ enum class Moment : std::uint8_t {
   loop,      // the steps since the start of a loop can repeat for ever
 };
 
+// A violation, and the process that it is laid to.
 struct Breach {
   Violation violation;
   ProcessId process;
@@ -209,20 +210,20 @@ class Subject : Pinned {
   void begin_step(ProcessId id) {
     parked_[index(id)] = 0;
     ++steps_;
-    note(index(id));
-    if (is_heard_) announce(id);
+    add_to_digest(index(id));
+    if (is_heard_) notify_step_begun(id);
   }
   void end_step(ProcessId id) {
     steps_ended_ = steps_;
-    if (is_heard_) report(id);
+    if (is_heard_) notify_step_ended(id);
   }
 
  private:
   friend class Observer;
 
-  void note(std::uint64_t value) { digest_ = (digest_ + value + 1) * 0x9E3779B97F4A7C15U; }
-  void announce(ProcessId id);
-  void report(ProcessId id);
+  void add_to_digest(std::uint64_t value) { digest_ = (digest_ + value + 1) * 0x9E3779B97F4A7C15U; }
+  void notify_step_begun(ProcessId id);
+  void notify_step_ended(ProcessId id);
 
   std::vector<std::string> names_;
   std::vector<std::uint8_t> parked_;
@@ -235,8 +236,8 @@ class Subject : Pinned {
   ProcessId violator_{};
   Moment moment_{};
   bool keeps_moves_ = false;
-  bool polls_ = false;
-  bool is_heard_ = false;  // by either of those or an observer: one test for the common case
+  bool polls_ = false;     // watch() has refused a parked process
+  bool is_heard_ = false;  // keeps_moves_, polls_ or an observer: one test for the common case
   Hash digest_ = 0;
   std::uint64_t steps_ = 0;
   std::uint64_t steps_ended_ = 0;

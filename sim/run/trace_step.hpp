@@ -48,6 +48,7 @@ struct Effect {
   bool operator==(const Effect&) const = default;
 };
 
+// A question that a step asked, and which way it went.
 struct Choice {
   std::string question;
   std::uint32_t answer = 0;
@@ -60,6 +61,7 @@ struct Timeout {
   bool operator==(const Timeout&) const = default;
 };
 
+// A step that was taken, or one that is pending. It holds only names, so it outlives its system.
 struct TraceStep {
   std::string process;
   std::string operation;

@@ -15,6 +15,7 @@ namespace walsim::sim {
 
 enum class Inode : std::uint32_t {};
 
+// An open file. It is a plain value, and needs no closing.
 template <class Name>
 struct Descriptor {
   Inode inode{};
@@ -62,6 +63,7 @@ class File {
   std::vector<Block> blocks_;
 };
 
+// Which name stands for which file. No inode is ever used twice.
 template <class Name>
 struct Directory {
   std::vector<std::pair<Name, Inode>> entries;  // in order of name

@@ -112,6 +112,7 @@ struct DirectoryChange {
   }
 };
 
+// A directory as of its last fsync, and the changes since then, oldest first.
 template <class Name>
 struct UnsyncedNames {
   Directory<Name> synced;  // empty while there are no changes

@@ -12,22 +12,12 @@ namespace {
 
 constexpr std::size_t kLongestValue = 48;
 
-// While this lives, no host or processor hears of accesses to cells.
-class Unobserved : Pinned {
- public:
-  Unobserved() : context_(std::exchange(current, nullptr)) {}
-  ~Unobserved() { current = context_; }
-
- private:
-  Context* context_;
-};
-
 // Uses cells for the processor's own ends, which a search must hear of and a trace should not.
 template <class Action>
 auto backstage(const Action& action) {
   const detail::AccessScope access(Access::monitor);
-  std::optional<Unobserved> unobserved;
-  if (current->host->narrates) unobserved.emplace();
+  std::optional<CurrentScope> unobserved;
+  if (current->host->narrates) unobserved.emplace(nullptr);
   return action();
 }
 
@@ -44,7 +34,7 @@ auto supposing(CellBase& cell, std::optional<Code> base,
   const Code real = cell.encode();
   if (base) cell.decode(*base);
   for (const HeldStore* store : stores) {
-    const Unobserved unobserved;
+    const CurrentScope unobserved(nullptr);
     store->apply();
   }
   auto result = action();
@@ -55,8 +45,7 @@ auto supposing(CellBase& cell, std::optional<Code> base,
 std::uint32_t id_of(const CellBase& cell) { return static_cast<std::uint32_t>(cell.id()); }
 
 std::uint32_t innermost_function() {
-  const Frame* call = current->frame;
-  while (call != nullptr && call->function == nullptr) call = call->caller;
+  const Frame* call = named_call(current->frame);
   return call == nullptr ? 0 : static_cast<std::uint32_t>(call->function->id() + 1);
 }
 

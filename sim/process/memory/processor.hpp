@@ -1,6 +1,6 @@
-// A Processor under `tso` and `weak`. It lives on the process's
-// stack, so a crash drops its stores. Each store that it has held back reaches memory in a step of
-// the process's own, and before any step that can wait, so no system is at rest with one held.
+// A Processor under `tso` and `weak`. It lives on the process's stack, so a crash drops its stores.
+// Each store that it has held back reaches memory in a step of the process's own, and before any
+// step that can wait, so no system is at rest with one held.
 #pragma once
 
 #include <optional>
@@ -23,6 +23,8 @@ class RelaxedProcessor final : public Processor, PrivateBase {
   std::optional<Code> load(CellBase& cell) override;
   void store(HeldStore store) override;
   void will_write(CellBase& cell) override;
+
+  // A full barrier. It takes a step for each held store.
   void synchronize();
 
   [[nodiscard]] std::string text() const override { return to_string(buffer_); }

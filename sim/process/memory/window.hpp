@@ -27,6 +27,7 @@ struct LateLoad {
   auto operator<=>(const LateLoad&) const = default;
 };
 
+// A value that a cell has had since the window opened.
 struct OldValue {
   std::uint32_t cell = 0;
   Code code = 0;  // left out of the hash, as another instance of the system may have another
