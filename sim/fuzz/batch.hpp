@@ -13,12 +13,15 @@ namespace walsim::sim {
 inline constexpr std::uint64_t kRunsBeforeGuidance = 4096;
 inline constexpr std::uint64_t kRunsInLongBatch = 32'768;
 
+// The runs in [first_run, end_run), which one thread makes in order.
 struct Batch {
   std::uint64_t first_run = 0;
   std::uint64_t end_run = 0;
   bool guided = false;
 };
 
+// Divides a campaign's runs into batches. Its constructor may make a trial run, and so throw what
+// that does.
 class Batches {
  public:
   Batches(const Cases& cases, std::uint64_t runs);

@@ -36,8 +36,9 @@ class Campaign {
     CampaignResult result{no_coverage(), std::nullopt, ""};
     const std::uint64_t singles = shards_part_of(batches_.singles());
     if (run_waves(0, singles, result)) run_waves(singles, shards_part_of(batches_.count()), result);
-    if (singles == 0 && limit_ != kNone)
+    if (singles == 0 && limit_ != kNone) {
       result.why_incomplete = allowance_.why(static_cast<Limit>(limit_.load()));
+    }
     return result;
   }
 
@@ -92,10 +93,12 @@ class Campaign {
       Coverage covered = run_wave(first, end);
       const std::uint64_t quick =
           Clock::now() - began < (cases_.base.is_real() ? kRealWaveTime : kWaveTime) ? 1 : 0;
+      // The greatest `latest_` is wanted, so it is counted down from kNone.
       std::array<std::uint64_t, 4> agreed = {failure_, limit_, quick, kNone - latest_};
       ranks_.least(agreed);
-      const auto [failure, limit, all_quick, before_none] = agreed;
-      if (failure < kNone - before_none && limit == kNone) covered = wave_up_to(first, failure);
+      const auto [failure, limit, all_quick, latest_from_none] = agreed;
+      const std::uint64_t latest = kNone - latest_from_none;
+      if (failure < latest && limit == kNone) covered = wave_up_to(first, failure);
       result.coverage += merged(std::move(covered));
       answers_ = result.coverage.answers;
       if (failure != kNone) {
@@ -190,12 +193,12 @@ class Campaign {
   const CampaignOptions& options_;
   Ranks& ranks_;
   const Allowance allowance_;
-  std::atomic<std::uint64_t> limit_ = kNone;
+  std::atomic<std::uint64_t> limit_ = kNone;  // a Limit, as a number that ranks can agree on
   const Batches batches_;
   Answers answers_ = Answers(cases_.inquiry.size());
   std::atomic<std::uint64_t> next_ = 0;
-  std::mutex mutex_;  // for changing the rest
-  std::atomic<std::uint64_t> failure_ = kNone;
+  std::mutex mutex_;                            // for changing the rest
+  std::atomic<std::uint64_t> failure_ = kNone;  // the earliest batch that has failed or thrown
   std::optional<FailedRun> failed_run_;
   std::map<std::uint64_t, Coverage> real_runs_;  // of this wave
   std::uint64_t latest_ = 0;                     // of the batches that were begun

@@ -47,6 +47,7 @@ struct CampaignOptions {
   std::function<void(const Coverage&)> on_progress{};  // between waves of runs, on this thread
 };
 
+// With no failure and an empty `why_incomplete`, the campaign is complete and has found nothing.
 struct CampaignResult {
   Coverage coverage;  // up to and including the failing run
   std::optional<FailedRun> failure;

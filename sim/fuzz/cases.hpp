@@ -18,12 +18,14 @@ inline constexpr std::uint64_t kStepsPerProcess = 100'000;
 
 inline constexpr std::uint64_t kRealSteps = 5'000'000;  // the same for all real programs together
 
+// The settings and the scheduling of one run.
 struct Case {
   Draft draft;
   Plan plan;
   std::unique_ptr<System> system;  // as built, unless it is of real programs
 };
 
+// A run that has violated a property, not yet shrunk. Its draft refers to Cases::open.
 struct FailedRun {
   std::uint64_t number = 0;
   Draft draft;
@@ -34,6 +36,7 @@ struct FailedRun {
   Tally tally{};
 };
 
+// What a campaign draws its runs from. Its threads share one, and only read it.
 struct Cases {
   [[nodiscard]] std::uint64_t seed_of(std::uint64_t number) const;
 

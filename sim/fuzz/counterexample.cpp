@@ -32,9 +32,10 @@ std::vector<std::string> process_names(const System& system) {
   return names;
 }
 
-class Simplifier {
+// Simpler settings first, then a shorter run under other plans, and then fewer moves.
+class RunShrinker {
  public:
-  Simplifier(const Cases& cases, FailedRun failed)
+  RunShrinker(const Cases& cases, FailedRun failed)
       : cases_(cases),
         draft_(without_goals(failed.draft.experiment()), cases.open),
         seeds_(failed.plan.seed),
@@ -175,7 +176,7 @@ class Simplifier {
 }  // namespace
 
 Counterexample shrink_run(const Cases& cases, FailedRun failed) {
-  return Simplifier(cases, std::move(failed)).run();
+  return RunShrinker(cases, std::move(failed)).run();
 }
 
 }  // namespace walsim::sim

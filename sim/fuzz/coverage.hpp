@@ -20,6 +20,7 @@ struct Digest {
   std::array<std::uint64_t, 2> halves{};
 };
 
+// What some runs have done, in sums. Only those of one campaign can be added together.
 struct Coverage {
   explicit Coverage(std::size_t goal_count = 0, std::size_t question_count = 0);
 

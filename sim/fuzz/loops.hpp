@@ -13,6 +13,7 @@ namespace walsim::sim {
 
 inline constexpr std::size_t kStepsToMeetLoop = 500;
 
+// A run whose last steps can repeat for ever, and what that violates.
 struct Loop {
   Violation violation;
   Witness witness;

@@ -40,15 +40,15 @@ Recipe by_holds(std::vector<Hold> holds) {
 
 // Other settings shift every step, so it first looks for a recipe that brings the failure about
 // wherever in the workload it can happen. Only without one must the settings fit the turns.
-class RealSimplifier {
+class RealRunShrinker {
  public:
-  RealSimplifier(const Cases& cases, FailedRun failed)
+  RealRunShrinker(const Cases& cases, FailedRun failed)
       : cases_(cases),
         number_(failed.number),
         draft_(std::move(failed.draft)),
         violation_(std::move(failed.violation)) {
     best_.moves = std::move(failed.witness.schedule);
-    meet_limits([&] {
+    within_limits([&] {
       std::optional<Found> again =
           attempt(draft_, [&](Subject& run, std::uint64_t) { follow_witness(run, {best_.moves}); });
       if (!again) went_two_ways(cases, failed.number);
@@ -86,12 +86,12 @@ class RealSimplifier {
     std::string violator;
   };
 
-  void meet_limits(FunctionRef<void()> work) {
+  void within_limits(FunctionRef<void()> work) {
     if (!met_limit_) met_limit_ = !why_cut_short(work).empty();
   }
 
   void within(std::int64_t steps, FunctionRef<void()> work) {
-    meet_limits([&] { effort_.within(steps, work); });
+    within_limits([&] { effort_.within(steps, work); });
   }
 
   std::optional<Found> attempt(const Draft& draft, const Recipe& recipe) {
@@ -117,8 +117,9 @@ class RealSimplifier {
   static std::vector<Recipe> guesses(const Found& failure) {
     std::vector<Recipe> recipes = {by_holds({})};
     const std::vector<Hold> holds = holds_in(failure.rounds, failure.violator);
-    for (std::size_t i = 0; i < std::min(holds.size(), kHoldsTried); ++i)
+    for (std::size_t i = 0; i < std::min(holds.size(), kHoldsTried); ++i) {
       recipes.push_back(by_holds({holds[i]}));
+    }
     if (holds.size() > kHoldsTried) return recipes;
     if (holds.size() > 1) recipes.push_back(by_holds(holds));
     const auto deviates = [](const Round& round) { return deviations({round}) > 0; };
@@ -131,8 +132,9 @@ class RealSimplifier {
 
   std::optional<std::pair<Recipe, Found>> recipe_for(const Draft& draft, const Found& failure) {
     for (Recipe& recipe : guesses(failure)) {
-      if (auto found = attempt(draft, recipe, failure))
+      if (auto found = attempt(draft, recipe, failure)) {
         return std::pair(std::move(recipe), std::move(*found));
+      }
     }
     return std::nullopt;
   }
@@ -206,7 +208,7 @@ class RealSimplifier {
 }  // namespace
 
 Counterexample shrink_real_run(const Cases& cases, FailedRun failed) {
-  return RealSimplifier(cases, std::move(failed)).run();
+  return RealRunShrinker(cases, std::move(failed)).run();
 }
 
 }  // namespace walsim::sim

@@ -27,8 +27,9 @@ class GuidedRun : Pinned {
   ~GuidedRun() { subject_.answerer = nullptr; }
 
   void run(std::uint64_t most_steps) {
-    for (std::size_t i = 0; i < approach_.steps; ++i)
+    for (std::size_t i = 0; i < approach_.steps; ++i) {
       advance(ProcessId{approach_.way->processes[i]});
+    }
     is_exploring_ = true;
     for (const ProcessId id : subject_.processes()) draw_priority(id);
     while (!subject_.violation() && subject_.steps() < most_steps) {
@@ -86,8 +87,9 @@ class GuidedRun : Pinned {
     // draws again. The others keep their place, however far back it is.
     for (const ProcessId other : subject_.processes()) {
       const bool raced = target && subject_.pending(other).value_or(Pending{}).target == target;
-      if (other == id ? random_.below(turn_) == 0 : raced || index(other) >= known)
+      if (other == id ? random_.below(turn_) == 0 : raced || index(other) >= known) {
         draw_priority(other);
+      }
     }
   }
 

@@ -24,6 +24,7 @@ struct Approach {
   std::uint32_t steps = 0;
 };
 
+// For one thread. It owns the ways, so an Approach is valid for as long as this lives.
 class Landmarks {
  public:
   // From the scarcest kind to the most plentiful, which would drown the others in one list.

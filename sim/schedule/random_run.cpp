@@ -89,7 +89,7 @@ class RandomRun : Pinned {
     handle_due_events();
     const Readiness how = can_step(id, now);
     if (how == Readiness::blocked) return how;
-    if (stalls(id)) {
+    if (should_stall(id)) {
       stall(id);
     } else if (scheduler_->preempts(id) || subject_.steps() >= last_step) {
       scheduler_->add(id);
@@ -135,7 +135,7 @@ class RandomRun : Pinned {
     return subject_.steps() + 1 + random_.below(std::uint64_t{2} * interval);
   }
 
-  bool stalls(ProcessId id) {
+  bool should_stall(ProcessId id) {
     if (subject_.steps() >= next_stall_) {
       next_stall_ = next_time(plan_.stall_interval);
       return true;

@@ -9,7 +9,8 @@ namespace {
 
 class RandomTurns final : public Scheduler {
  public:
-  RandomTurns(std::uint32_t turn, Random& random) : turn_(turn), random_(random) {}
+  RandomTurns(std::uint32_t switch_interval, Random& random)
+      : switch_interval_(switch_interval), random_(random) {}
 
   void add(ProcessId id) override { queue_.push_back(id); }
 
@@ -21,11 +22,11 @@ class RandomTurns final : public Scheduler {
   }
 
   bool preempts(ProcessId /*running*/) override {
-    return !queue_.empty() && turn_ != 0 && random_.below(turn_) == 0;
+    return !queue_.empty() && switch_interval_ != 0 && random_.below(switch_interval_) == 0;
   }
 
  private:
-  std::uint32_t turn_;
+  std::uint32_t switch_interval_;
   Random& random_;
   std::vector<ProcessId> queue_;
 };
@@ -67,8 +68,7 @@ class Priorities final : public Scheduler {
  private:
   std::uint32_t interval_;
   Random& random_;
-  std::vector<std::int64_t>
-      priorities_;  // all different, but for those of processes that came later
+  std::vector<std::int64_t> priorities_;  // all different, unless processes were added later
   std::int64_t lowest_ = 0;
   std::priority_queue<std::pair<std::int64_t, ProcessId>> queue_;
 };

@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// A queue of the processes that want to run, in the order of a Policy.
 class Scheduler : Pinned {
  public:
   virtual ~Scheduler() = default;
@@ -22,6 +23,7 @@ class Scheduler : Pinned {
   virtual bool preempts(ProcessId running) = 0;
 };
 
+// `random` must outlive the scheduler.
 std::unique_ptr<Scheduler> make_scheduler(const Plan& plan, std::size_t processes, Random& random);
 
 }  // namespace walsim::sim

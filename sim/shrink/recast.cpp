@@ -42,8 +42,9 @@ std::vector<Schedule> recast(const Schedule& schedule, const std::vector<std::st
 
   std::vector<bool> moves(old_names.size());
   for (const Move& move : schedule) moves[index(move.process)] = true;
-  for (auto& [role, ids] : from)
+  for (auto& [role, ids] : from) {
     std::erase_if(ids, [&](ProcessId id) { return !moves[index(id)]; });
+  }
   Schedule closed_up = hand_over(schedule, from, to);
   if (closed_up != ways.front()) ways.push_back(std::move(closed_up));
   return ways;

@@ -35,6 +35,8 @@ class Effort {
   std::int64_t left_ = INT64_MAX;
 };
 
+// Replaces the caller's failing case by any of lower cost that fails too. It owns neither that case
+// nor `retry`.
 template <class Case>
 class Shrinker {
  public:

@@ -64,8 +64,9 @@ void TurnLog::before_step(ProcessId id) {
   if (std::exchange(has_rested_, false)) rounds.emplace_back();
   const bool is_timeout = subject_.readiness(id) == Readiness::timeout;
   has_rested_ = is_timeout && subject_.at_rest();
-  if (!has_rested_)
+  if (!has_rested_) {
     rounds.back().push_back({.process = subject_.name(id), .is_early_timeout = is_timeout});
+  }
 }
 
 void TurnLog::after_step(ProcessId id) {
@@ -131,8 +132,9 @@ Rounds without_deviations(Rounds rounds, std::size_t first, std::size_t end, Mer
   for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
     for (auto place = std::ssize(*round); place-- > 0;) {
       const auto turn = round->begin() + place;
-      if (turn->is_deviation() && --number >= first && number < end)
+      if (turn->is_deviation() && --number >= first && number < end) {
         remove_deviation(*round, turn, merge);
+      }
     }
   }
   return rounds;

@@ -9,6 +9,7 @@
 
 namespace walsim::sim {
 
+// Steps that one process takes in a row.
 struct Turn {
   // The two ways in which a schedule departs from letting each process run until it waits.
   [[nodiscard]] bool is_deviation() const { return is_preempted || is_early_timeout; }
@@ -25,6 +26,7 @@ using Rounds = std::vector<Round>;
 
 std::size_t deviations(const Rounds& rounds);
 
+// Writes down a run as rounds. It must be made before the first step.
 class TurnLog final : Observer {
  public:
   explicit TurnLog(Subject& subject) : Observer(subject) {}

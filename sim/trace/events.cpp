@@ -29,7 +29,7 @@ std::vector<std::string_view> names_in(std::string_view sentence) {
 }
 
 // A note is about the first thing that it names.
-std::string_view subject(const Event& event) {
+std::string_view topic_of(const Event& event) {
   const std::vector<std::string_view> names = names_in(event.sentence);
   return event.fails || names.empty() ? event.sentence : names.front();
 }
@@ -38,12 +38,13 @@ bool is_lock_traffic(const TraceStep& step) {
   return step.operation.ends_with("acquire") || step.operation == "release";
 }
 
-class Cutter {
+// Is given the steps in order, and links each event to the last writers of what it reads.
+class EventCutter {
  public:
-  explicit Cutter(const std::optional<Failure>& failure) {
+  explicit EventCutter(const std::optional<Failure>& failure) {
     if (!failure) return;
-    complaint_ = failure->violation.message;
-    if (failure->moment == Failure::Moment::rest) sleeper_ = failure->process;
+    failure_message_ = failure->violation.message;
+    if (failure->moment == Moment::rest) sleeper_ = failure->process;
   }
 
   void add_step(std::size_t index, const TraceStep& step) {
@@ -70,7 +71,7 @@ class Cutter {
     std::size_t event;
     const Effect* effect;
   };
-  struct History {
+  struct CellHistory {
     std::vector<Write> writes;
     std::vector<std::size_t> readers;
     std::size_t outdated = 0;  // how many of them came before the last write
@@ -91,7 +92,7 @@ class Cutter {
       const std::size_t event = begin_event(index, step, process);
       if (to != effects.end() && is_failure(*to)) {
         events_[event].fails = true;
-        events_[event].sentence = complaint_;
+        events_[event].sentence = failure_message_;
       } else if (to != effects.end()) {
         events_[event].note = &*to;
         events_[event].sentence = to->value;
@@ -139,8 +140,9 @@ class Cutter {
   // A note does not speak for a variable that another function happens to set in the same step.
   std::size_t setter(const Effect& write, std::size_t owner) {
     const Event near = events_[owner];
-    if (near.note == nullptr ? near.starts_step : near.note->function == write.function)
+    if (near.note == nullptr ? near.starts_step : near.note->function == write.function) {
       return owner;
+    }
     events_.push_back(
         {.step = near.step, .origin = near.origin, .links = {{Link::Kind::beside, owner}}});
     return events_.size() - 1;
@@ -152,28 +154,30 @@ class Cutter {
         !at_rest_) {
       return;
     }
-    History& history = cells_[read.name];
+    CellHistory& history = cells_[read.name];
     history.readers.push_back(event);
     if (history.writes.empty()) return;
     // One who misses a value also wants to know who replaced it, not only who came after that. A
     // monitor's cell is a log of many things, of which only that one matters.
     const Write* telling = last_write_about(history, event);
-    if (telling == nullptr || !read.by_monitor)
+    if (telling == nullptr || !read.by_monitor) {
       link(event, Link::Kind::cell, history.writes.back());
+    }
     if (telling != nullptr) link(event, Link::Kind::topic, *telling);
   }
 
-  [[nodiscard]] const Write* last_write_about(const History& history, std::size_t reader) const {
+  [[nodiscard]] const Write* last_write_about(const CellHistory& history,
+                                              std::size_t reader) const {
     const std::size_t count = std::min(history.writes.size(), kUsesSearched);
     for (std::size_t back = 1; back <= count; ++back) {
       const Write& write = history.writes[history.writes.size() - back];
-      if (share_a_name(subject(events_[reader]), events_[write.event].sentence)) return &write;
+      if (share_a_name(topic_of(events_[reader]), events_[write.event].sentence)) return &write;
     }
     return nullptr;
   }
 
   void write_cell(const Effect& effect, std::size_t owner) {
-    History& history = cells_[effect.name];
+    CellHistory& history = cells_[effect.name];
     const Write& write = history.writes.emplace_back(Write{owner, &effect});
     const std::size_t fresh = std::exchange(history.outdated, history.readers.size());
     for (std::size_t i = fresh - std::min(fresh, kUsesSearched); i < history.readers.size(); ++i) {
@@ -182,7 +186,7 @@ class Cutter {
       if (i < fresh && looked_too_early(history, i, owner)) {
         events_[owner].links.push_back({Link::Kind::missed, reader});
       }
-      if (i < fresh && !share_a_name(subject(events_[reader]), events_[owner].sentence)) continue;
+      if (i < fresh && !share_a_name(topic_of(events_[reader]), events_[owner].sentence)) continue;
       link(reader, Link::Kind::overtook, write);
       if (i >= fresh) events_[owner].links.push_back({Link::Kind::missed, reader});
     }
@@ -190,7 +194,7 @@ class Cutter {
 
   // Whoever last looked at a cell before a sleeper wrote to it has missed that write, even if a
   // bystander's came first. Looking does not include changing the cell.
-  [[nodiscard]] bool looked_too_early(const History& history, std::size_t nth,
+  [[nodiscard]] bool looked_too_early(const CellHistory& history, std::size_t nth,
                                       std::size_t writer) const {
     if (events_[writer].origin->process != sleeper_) return false;
     check_limits();
@@ -209,19 +213,19 @@ class Cutter {
     if (write.event != event) events_[event].links.push_back({kind, write.event, write.effect});
   }
 
-  std::string_view complaint_;
+  std::string_view failure_message_;
   std::string_view sleeper_;  // the process that fails at rest, if one does
   std::vector<Event> events_;
   std::map<std::string_view, std::size_t> latest_;                           // by process
   std::map<std::string_view, std::map<std::string_view, Write>> variables_;  // by process and name
-  std::map<std::string_view, History> cells_;
+  std::map<std::string_view, CellHistory> cells_;
   bool at_rest_ = false;
 };
 
 }  // namespace
 
 std::vector<Event> events_of(const Trace& trace) {
-  Cutter cutter(trace.failure);
+  EventCutter cutter(trace.failure);
   // A long run may have been recorded in detail only towards its end.
   const auto is_bare = [](const TraceStep& step) {
     return step.effects.empty() && step.stack.empty();

@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// Points from an event to one that helps to explain it, by its index in events_of().
 struct Link {
   enum class Kind : std::uint8_t {
     previous,  // the same process's event before this one

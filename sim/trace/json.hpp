@@ -45,6 +45,7 @@ Json to_json(const std::vector<T>& values) {
   return {"[" + text + "]"};
 }
 
+// Members come out in the order of add(), which does not check for a repeated key.
 class JsonObject {
  public:
   template <class T>

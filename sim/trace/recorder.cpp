@@ -36,8 +36,9 @@ Recorder::Recorder(Subject& subject, std::size_t steps, std::size_t detailed)
 void Recorder::before_step(ProcessId id) {
   if (subject_.steps() == bare_steps_ + 1) subject_.keep_effects(true);
   if (const ProcessId last = std::exchange(last_, id); last != id && !recorded_.empty()) {
-    if (auto note = subject_.preemption_of(last))
+    if (auto note = subject_.preemption_of(last)) {
       recorded_.back().effects.push_back(std::move(*note));
+    }
   }
   recorded_.push_back(subject_.describe(id));
 }

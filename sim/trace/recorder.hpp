@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// Turns the steps of a subject, which must outlive it, into a Trace.
 class Recorder final : Observer {
  public:
   // Before the subject starts. Of `steps` steps, all but the last `detailed` get only what a replay

@@ -28,6 +28,7 @@ struct Foresight {
   std::size_t horizon = 0;
 };
 
+// Makes a saved trace's moves on a subject, and records what happens. It serves one replay.
 class Follower {
  public:
   Follower(Subject& run, const Trace& saved, Foresight foresight = {})
@@ -145,8 +146,9 @@ class Follower {
     unblock(id);
     std::vector<std::string> before;
     for (std::size_t i = at; i < saved_.steps.size() && before.size() < foresight_.horizon; ++i) {
-      if (saved_.steps[i].process == saved_.steps[at].process)
+      if (saved_.steps[i].process == saved_.steps[at].process) {
         before.push_back(action(saved_.steps[i]));
+      }
     }
     const std::optional<std::size_t> added = counterpart_of_first(before, actions_alone(id));
     for (std::size_t i = 0; i < added.value_or(0) && !run_.violation(); ++i) add_step(id);
@@ -250,11 +252,13 @@ std::optional<Trace> adapt_schedule(const SubjectMaker& make, const Trace& saved
 }
 
 Replay replay_exactly(const Builder& build, const Trace& saved) {
-  return replay_on(*executions_of(build)(), saved, Fidelity::exact);
+  Execution run(build);
+  return replay_on(run, saved, Fidelity::exact);
 }
 
 Replay replay_loosely(const Builder& build, const Trace& saved) {
-  return replay_on(*executions_of(build)(), saved, Fidelity::loose);
+  Execution run(build);
+  return replay_on(run, saved, Fidelity::loose);
 }
 
 }  // namespace walsim::sim

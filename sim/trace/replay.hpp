@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// The first place at which a replay departs from the saved trace.
 struct Divergence {
   std::size_t step = 0;  // an index into the saved steps, or their number if only the end differs
   std::string reason;

@@ -60,6 +60,7 @@ std::string plain_sentence(const TraceStep& step, const Effect* write) {
   return fmt::format("does \"{}\"", action(step));
 }
 
+// Each event's distance from the failure, by Dijkstra's algorithm over the links.
 class Slice {
  public:
   explicit Slice(const Trace& trace)
@@ -126,11 +127,13 @@ class Slice {
       const Effect* note = events_[i].note;
       if (note == nullptr) continue;
       if (note->is_fault() ||
-          (!found.empty() && std::ranges::count(kComebackNotes, note->name) > 0))
+          (!found.empty() && std::ranges::count(kComebackNotes, note->name) > 0)) {
         found.push_back(i);
+      }
     }
-    for (std::size_t i = found.size() - std::min(most, found.size()); i < found.size(); ++i)
+    for (std::size_t i = found.size() - std::min(most, found.size()); i < found.size(); ++i) {
       chosen.insert(found[i]);
+    }
   }
 
   // One that is in the slice gets its nearest sentence, or else its nearest step.
@@ -140,8 +143,9 @@ class Slice {
     std::stable_partition(ranking.begin(), ranking.end(),
                           [&](const auto& entry) { return events_[entry.second].note != nullptr; });
     for (const auto& [distance, i] : ranking) {
-      if (shown.size() < kMostProcesses && shown.insert(events_[i].origin->process).second)
+      if (shown.size() < kMostProcesses && shown.insert(events_[i].origin->process).second) {
         chosen.insert(i);
+      }
     }
   }
 
@@ -161,7 +165,7 @@ class Slice {
 
   void start_at_failure() {
     const Failure& failure = *trace_.failure;
-    const bool loops = failure.moment == Failure::Moment::loop;
+    const bool loops = failure.moment == Moment::loop;
     for (std::size_t i = 0; i < events_.size(); ++i) {
       if (!events_[i].fails && !(loops && events_[i].step >= failure.loop_start)) continue;
       failing_.insert(events_[i].origin->process);
@@ -193,9 +197,9 @@ class Slice {
     const bool related = share_a_name(to.sentence, from.sentence) ||
                          share_a_name(to.sentence, trace_.failure->violation.message);
     // A sleeper is left asleep by whoever looked for it too early.
-    if (link.kind == Link::Kind::missed && trace_.failure->moment == Failure::Moment::rest &&
-        aside == 0)
+    if (link.kind == Link::Kind::missed && trace_.failure->moment == Moment::rest && aside == 0) {
       return kDirectCause;
+    }
     // A note speaks of the variables that it reads.
     const bool direct = link.kind == Link::Kind::variable ? !from.sentence.empty() : from.fails;
     if (link.kind == Link::Kind::overtook && related) return kRace + aside;
@@ -274,12 +278,13 @@ Highlight highlight_of(std::size_t step, const Effect& note) {
 std::vector<Highlight> summarize(const Trace& trace, std::size_t most) {
   if (trace.build) return last_notes(trace, most);
   std::vector<Highlight> highlights = Slice(trace).nearest(most);
-  if (trace.failure->moment != Failure::Moment::step || highlights.empty()) return highlights;
+  if (trace.failure->moment != Moment::step || highlights.empty()) return highlights;
 
   // The last event may be a mere preliminary, in another function than the one that fails.
   for (const Effect& effect : trace.steps.back().effects) {
-    if (effect.kind != Effect::Kind::fail || effect.function == highlights.back().function)
+    if (effect.kind != Effect::Kind::fail || effect.function == highlights.back().function) {
       continue;
+    }
     if (highlights.size() >= most) highlights = Slice(trace).nearest(most - 1);
     highlights.push_back({trace.steps.size() - 1, deed_text(effect.name), effect.function});
   }

@@ -9,6 +9,7 @@
 
 namespace walsim::sim {
 
+// One line of a summary.
 struct Highlight {
   std::size_t step = 0;  // an index into the trace's steps
   std::string text;      // a sentence whose subject is that step's process

@@ -159,14 +159,13 @@ void adopt_if_better(const SubjectMaker& make, const Schedule& schedule, Trace& 
 }  // namespace
 
 Trace tidy(const SubjectMaker& make, Trace trace) {
-  if (trace.steps.empty() || !trace.failure || trace.failure->moment == Failure::Moment::loop) {
+  if (trace.steps.empty() || !trace.failure || trace.failure->moment == Moment::loop) {
     return trace;
   }
   why_cut_short([&] {
     adopt_if_better(make, Regrouping(trace).schedule(), trace);
-    // At rest, another final state might be one that a timer gets out of, which one run cannot
-    // tell.
-    if (trace.failure->moment == Failure::Moment::step) {
+    // At rest, a timer might get out of another final state, and one run cannot tell.
+    if (trace.failure->moment == Moment::step) {
       adopt_if_better(make, join_turns(make, trace), trace);
       adopt_if_better(make, Regrouping(trace).schedule(), trace);
     }

@@ -7,7 +7,7 @@ std::string action(const TraceStep& step) {
 }
 
 bool is_stuck(const TraceStep& wait, const Failure& failure) {
-  if (failure.moment == Failure::Moment::deadlock) return !wait.timeout;
+  if (failure.moment == Moment::deadlock) return !wait.timeout;
   return wait.process == failure.process;
 }
 

@@ -13,6 +13,7 @@
 
 namespace walsim::sim {
 
+// The violation that ends a trace, with where and when it showed.
 struct Failure {
   using Moment = sim::Moment;
 

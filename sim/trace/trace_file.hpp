@@ -14,7 +14,7 @@ namespace walsim::sim {
 inline constexpr std::string_view kTraceFormat = "walsim-trace";
 inline constexpr int kTraceVersion = 1;
 
-// By Effect::Kind and by Failure::Moment.
+// By Effect::Kind and by Moment.
 inline constexpr std::array<const char*, 7> kEffectKeys = {"read", "write",   "get", "set",
                                                            "note", "restart", "fail"};
 inline constexpr std::array<std::string_view, 4> kMomentNames = {"step", "rest", "deadlock",

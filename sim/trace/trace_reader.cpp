@@ -82,8 +82,8 @@ Failure read_failure(const JsonNode& node, std::size_t steps) {
   failure.process = text_or_empty(node, "process");
   const auto* moment = std::find(kMomentNames.begin(), kMomentNames.end(), node["moment"].text());
   if (moment == kMomentNames.end()) node["moment"].refuse("must be step, rest, deadlock or loop");
-  failure.moment = static_cast<Failure::Moment>(moment - kMomentNames.begin());
-  if (failure.moment == Failure::Moment::loop) {
+  failure.moment = static_cast<Moment>(moment - kMomentNames.begin());
+  if (failure.moment == Moment::loop) {
     const std::int64_t start = node["loop_start"].number(1, static_cast<std::int64_t>(steps));
     failure.loop_start = static_cast<std::size_t>(start - 1);
   }
@@ -112,8 +112,9 @@ Trace read_trace(std::string_view text) {
   // What is wrong with the file as a whole is said first.
   std::string bad_step;
   const JsonNode root = JsonNode::parse(text, "the trace", "steps", [&](const JsonNode& node) {
-    if (trace.steps.size() == trace.steps.capacity())
+    if (trace.steps.size() == trace.steps.capacity()) {
       make_room(trace.steps.size() * sizeof(TraceStep));
+    }
     try {
       if (bad_step.empty()) trace.steps.push_back(read_step(node));
     } catch (const InputError& error) {
@@ -124,8 +125,9 @@ Trace read_trace(std::string_view text) {
   trace.scenario = root["scenario"].text();
   trace.model = root["model"].text();
   if (root.has("revision")) trace.revision = root["revision"].number(0, INT64_MAX);
-  if (root.has("server"))
+  if (root.has("server")) {
     trace.build = {root["server"]["version"].text(), root["server"]["hash"].text()};
+  }
   for (const auto& [name, node] : root["settings"].members()) {
     trace.settings.emplace_back(name, read_setting(node));
   }

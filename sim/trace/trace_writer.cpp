@@ -88,7 +88,7 @@ Json failure_json(const Failure& failure) {
       member("process", to_json(failure.process)),
       member("moment", to_json(kMomentNames.at(static_cast<std::size_t>(failure.moment)))),
   };
-  if (failure.moment == Failure::Moment::loop) {
+  if (failure.moment == Moment::loop) {
     lines.push_back(member("loop_start", to_json(failure.loop_start + 1)));
   }
   if (!failure.error.empty()) lines.push_back(member("error", to_json(failure.error)));

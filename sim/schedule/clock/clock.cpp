@@ -135,8 +135,8 @@ void Clock::fall_asleep(ProcessId id) {
 
 void Clock::wake_sleepers(Task& waker) {
   // The steps taken here can add to the list.
-  for (std::size_t next = 0; next < subject_.woken().size();
-       ++next) {  // NOLINT(modernize-loop-convert)
+  // NOLINTNEXTLINE(modernize-loop-convert)
+  for (std::size_t next = 0; next < subject_.woken().size(); ++next) {
     const ProcessId id = subject_.woken()[next];
     const Task& sleeper = tasks_[index(id)];
     if (subject_.readiness(id) != Readiness::ready) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/process/context.hpp"
+#include "sim/run/schedule.hpp"
 
 namespace walsim::sim {
 

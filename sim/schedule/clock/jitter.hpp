@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/base/random.hpp"
-#include "sim/process/context.hpp"
+#include "sim/run/schedule.hpp"
 
 namespace walsim::sim {
 
