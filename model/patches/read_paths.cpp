@@ -45,9 +45,12 @@ Lsn v7(XLogReaderState& state, const PageRequest& page) {
 const sim::Register<ReadPath> read_paths{
     {"head", "Files only, as PostgreSQL has it", head},
     {"v4", "The ring first, then the file", v4},
-    {"v6", "As v4, and close the file after every ring read", v6},
+    {"v6", "As v4, and close the file after every ring read: the patch posted on 2026-08-17", v6},
     {"v6-always", "As v4, and close the file after every read", v6_always},
-    {"v7", "As v4, and close the file after a ring read outside ws_segno", v7},
+    {"v7",
+     "As v4, and close the file after a ring read outside ws_segno; written from the mailing-list "
+     "thread's description, not from a posted patch",
+     v7},
 };
 
 void apply_read_path(Server& server, const sim::Settings& settings) {
