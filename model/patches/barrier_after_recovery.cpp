@@ -9,8 +9,9 @@ const RegisterPatch barrier_after_recovery_patch{flag_patch(
     [](sim::System& system) {
       system.replace(RecoveryInProgress, [](const Backend& me) {
         if (RecoveryInProgress.original(me)) return true;
-        if (me.server.standby != nullptr)
+        if (me.server.standby != nullptr) {
           pg_read_barrier("RecoveryInProgress: after finding recovery over");
+        }
         return false;
       });
     })};

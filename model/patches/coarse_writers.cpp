@@ -18,7 +18,7 @@ void load_flush_position(Backend& me) {
 // All that the ring asks is which pages have been written.
 void load_written_pages(Backend& me) {
   forget_write_result(me);
-  me.LogwrtResult.Write = me.XLogCtl.logWriteResult.look([](Lsn v) { return v.page_start(); });
+  me.LogwrtResult.Write = me.XLogCtl.logWriteResult.look([](Lsn lsn) { return lsn.page_start(); });
 }
 
 void keep_written_pages(Backend& me) {

@@ -88,7 +88,7 @@ void prepare_claimed_page(Backend& me, LockFreeRing& ring, Lsn page, Lsn OldPage
 void advance_without_lock(Backend& me, Lsn upto, TimeLine tli, bool opportunistic) {
   LockFreeRing& ring = me.server.shmem<LockFreeRing>();
   const Lsn InitializedFrom = first_page_in_ring(me.server, ring);
-  const Size ring_size = me.config.XLOGbuffers * XLOG_BLCKSZ;
+  const Size ring_size = me.config.ring_size();
 
   Lsn ReservedPtr = ring.InitializeReserved.load();
   while (upto >= ReservedPtr || opportunistic) {

@@ -13,28 +13,25 @@ Backend& myself() { return sim::global<Backend>(); }
 
 void add_queues(Server& server) {
   auto& queues = server.ShmemInitStruct<LWLockQueues>();
-  const auto add = [&](const sim::CellBase& cell, auto holders, auto set_holders) -> QueuedLWLock& {
-    QueuedLWLock& lock = queues.locks.emplace_back(server.system, cell);
-    lock.holders = holders;
-    lock.set_holders = set_holders;
-    return lock;
-  };
   for (sim::Lock* lock : {&server.WALBufMappingLock, &server.WALWriteLock, &server.ControlFileLock,
                           &server.ReplicationSlotAllocationLock}) {
     sim::Cell<bool>& held = lock->cell();
-    add(
-        held, [&held] { return held.get() ? -1 : 0; },
-        [&held](int holders) { held.set(holders != 0); });
+    QueuedLWLock& queued = queues.locks.emplace_back(server.system, held);
+    queued.holders = [&held] { return held.get() ? -1 : 0; };
+    queued.set_holders = [&held](int holders) { held.set(holders != 0); };
   }
+
   SharedLWLock& shared = server.ReplicationSlotControlLock;
-  add(
-      shared, [&shared] { return shared.get(); }, [&shared](int holders) { shared.set(holders); });
+  QueuedLWLock& control = queues.locks.emplace_back(server.system, shared);
+  control.holders = [&shared] { return shared.get(); };
+  control.set_holders = [&shared](int holders) { shared.set(holders); };
+
   for (Size i = 0; i < server.XLogCtl.WALInsertLocks.size(); ++i) {
     sim::Cell<WALInsertLock>& lock = server.XLogCtl.WALInsertLocks[i];
-    add(
-        lock, [&lock] { return lock.get().held ? -1 : 0; },
-        [&lock](int holders) { lock.set({.held = holders != 0}); })
-        .looks_held = [&lock] { return lock.load().held; };
+    QueuedLWLock& queued = queues.locks.emplace_back(server.system, lock);
+    queued.holders = [&lock] { return lock.get().held ? -1 : 0; };
+    queued.set_holders = [&lock](int holders) { lock.set({.held = holders != 0}); };
+    queued.looks_held = [&lock] { return lock.load().held; };
   }
 
   const auto add_sleeper = [&server, &queues](PGPROC& proc) {

@@ -8,7 +8,7 @@
 
 namespace walsim::model {
 
-// It is the server's shmem<OneCellSlots>().
+// The position of each slot, by its number. It is the server's shmem<OneCellSlots>().
 struct OneCellSlots {
   [[nodiscard]] sim::Cell<Lsn>& of(const ReplicationSlot& slot) {
     return restart_lsns[slot.number];

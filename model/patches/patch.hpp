@@ -18,6 +18,7 @@ enum class Counts : std::uint8_t {
   if_its_code_is_run,  // so also for a copy of a function that changes nothing
 };
 
+// A patch counts as a user's if its name starts with "my". Register it with RegisterPatch.
 struct Patch {
   static constexpr std::string_view kind = "patch";
 
@@ -32,6 +33,7 @@ struct Patch {
   std::string name = settings.at(0).name;
 };
 
+// The setting of a flag_patch().
 struct PatchFlag {
   std::string name;
   std::string in_postgres;  // "on" for a fix that it has, "off" for a change that it lacks

@@ -1,3 +1,4 @@
+// The tests that the simplifications walsenders_poll and coarse_writers share.
 #pragma once
 
 #include <string>

@@ -9,7 +9,8 @@ const RegisterPatch promotion_wakes_waiters_patch{flag_patch(
     [](sim::System& system) {
       system.replace(wakeupWaiters, [](Backend& me, WaitLSNType lsnType, Lsn currentLSN) {
         const sim::Cell<Lsn>& minWaitedLSN = waiters_for(me.server, lsnType)->minWaitedLSN;
-        if (!currentLSN.valid() && minWaitedLSN.look([&](Lsn v) { return v > currentLSN; })) return;
+        const auto is_ahead = [&](Lsn least) { return least > currentLSN; };
+        if (!currentLSN.valid() && minWaitedLSN.look(is_ahead)) return;
         wakeupWaiters.original(me, lsnType, currentLSN);
       });
     })};

@@ -5,6 +5,7 @@
 
 namespace walsim::model {
 
+// A value of the setting `read_path`. Add one with sim::Register.
 struct ReadPath {
   static constexpr std::string_view kind = "read path";
   std::string name;

@@ -5,6 +5,7 @@
 
 namespace walsim::model {
 
+// The parts of the design, any one of which `omit_safeguard` can leave out.
 enum class Safeguard : std::uint8_t {
   none,
 
@@ -24,14 +25,14 @@ enum class Safeguard : std::uint8_t {
   slot_follows_confirmed,
 };
 
-// It is each server's shmem<SendEarly>().
+// The design that the settings ask for. It is each server's shmem<SendEarly>().
 struct SendEarly {
   [[nodiscard]] bool has(Safeguard safeguard) const {
     return guarded ? safeguard != omitted : safeguard <= Safeguard::ack_after_local_flush;
   }
 
-  bool before_write;
-  bool guarded;
+  bool before_write;  // else WAL is sent once it is written
+  bool guarded;       // send_limit=inserted-guarded
   Safeguard omitted;
 };
 

@@ -25,9 +25,9 @@ bool send_from_ring_or_written(WalSender& sender) {
   if (sender.sentPtr >= SendRqstPtr) return true;
 
   Lsn startptr = sender.sentPtr.get();
-  const Lsn most = startptr + me.config.MAX_SEND_SIZE;
-  const Lsn wanted = SendRqstPtr <= most ? SendRqstPtr : most.page_start();
-  const bool is_all = SendRqstPtr <= most;
+  const Lsn max_end = startptr + me.config.MAX_SEND_SIZE;
+  const bool all_fits = SendRqstPtr <= max_end;
+  const Lsn wanted = all_fits ? SendRqstPtr : max_end.page_start();
 
   Buffer& message = sender.output_message;
   message = WalImage(startptr);
@@ -38,11 +38,12 @@ bool send_from_ring_or_written(WalSender& sender) {
   if (startptr < endptr) {
     endptr = me.XLogCtl.logWriteResult.look([&](Lsn written) { return std::min(wanted, written); });
   }
-  if (startptr < endptr)
+  if (startptr < endptr) {
     WALRead(sender, message, startptr, endptr - startptr, sender.seg.ws_tli.get());
+  }
   count_descriptors(me, &sender.seg.ws_file);
 
-  const bool WalSndCaughtUp = is_all && endptr == wanted;
+  const bool WalSndCaughtUp = all_fits && endptr == wanted;
   CheckXLogRemoved(me, me.geometry.XLByteToSeg(startptr), sender.seg.ws_tli.get());
   pq_flush(sender, endptr);
   message = WalImage();
@@ -74,15 +75,17 @@ SIM_FUNCTION(void, WalSndAnnounceFlush, WalSender& sender, Announcement& announc
 // Each message carries the flush position.
 void tell_flush_position(sim::System& system) {
   system.replace(StartReplication, [](Backend& me, StartReplicationCmd cmd, Connection* client) {
-    if (client == nullptr || me.server.standby != nullptr)
+    if (client == nullptr || me.server.standby != nullptr) {
       return StartReplication.original(me, cmd, client);
+    }
     Announcement announced;
     const sim::Global global(announced);
     return StartReplication.original(me, cmd, client);
   });
   system.replace(pq_flush, [](WalSender& sender, Lsn end) {
-    if (auto* announced = sim::find_global<Announcement>())
+    if (auto* announced = sim::find_global<Announcement>()) {
       announced->flush = GetFlushRecPtr(sender.me);
+    }
     pq_flush.original(sender, end);
   });
   system.replace(pq_putmessage, [](WalSender& sender, WalMessage message) {

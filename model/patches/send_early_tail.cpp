@@ -84,7 +84,7 @@ Lsn erase_stale_tail_and_write(Backend& me, const WalFile& fd, const WalImage* w
   auto& tail = sim::global<Tail>();
   const auto find_fork = [&](const Contents& file) {
     for (Lsn at = from; at < upto; at = at.page_end()) {
-      const Page& held = file.block(me.geometry.XLogSegmentOffset(at) / XLOG_BLCKSZ);
+      const Page& held = file.block(me.geometry.block_in_segment(at));
       const Size end = std::min(upto, at.page_end()) - at.page_start();
       Page sent;
       sent.copy_from(wal->page(at), at.page_offset(), end);

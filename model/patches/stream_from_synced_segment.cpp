@@ -31,8 +31,8 @@ Lsn where_to_stream_from(Startup& startup) {
   const TimedPosition synced = me.server.promises.confirmed != nullptr
                                    ? GetWalRcvFlushRecPtr(me)
                                    : me.server.shmem<SyncedSegments>().end.load();
-  const bool counts = synced.tli == startup.expectedTLEs.get().tliOfPointInHistory(record);
-  const Lsn start = counts ? std::max(record, synced.lsn) : record;
+  const bool same_timeline = synced.tli == startup.expectedTLEs.get().tliOfPointInHistory(record);
+  const Lsn start = same_timeline ? std::max(record, synced.lsn) : record;
   return me.geometry.round_down_to_segment(start);
 }
 

@@ -10,12 +10,12 @@ struct IdleRounds {
 };
 
 bool flush_then_announce(WalWriter& writer) {
-  const Size most = writer.me.config.LOOPS_UNTIL_HIBERNATE;
+  const Size limit = writer.me.config.LOOPS_UNTIL_HIBERNATE;
   const bool worked = XLogBackgroundFlush.original(writer);
   sim::Private<Size>& idle = sim::global<IdleRounds>().count;
-  const bool was_hibernating = idle == most;
-  idle = worked ? 0 : std::min(most, idle.peek() + 1);
-  if (was_hibernating != (idle == most)) SetWalWriterSleeping(writer.me, !was_hibernating);
+  const bool was_hibernating = idle == limit;
+  idle = worked ? 0 : std::min(limit, idle.peek() + 1);
+  if (was_hibernating != (idle == limit)) SetWalWriterSleeping(writer.me, !was_hibernating);
   return worked;
 }
 

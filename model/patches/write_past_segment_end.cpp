@@ -9,7 +9,7 @@ const RegisterPatch write_past_segment_end_patch{flag_patch(
     [](sim::System& system) {
       system.replace(XLogWrite, [](Backend& me, XLogwrtRqst rqst, TimeLine tli, bool flexible) {
         if (flexible) {
-          const Size ring_size = me.config.XLOGbuffers * XLOG_BLCKSZ;
+          const Size ring_size = me.config.ring_size();
           const Lsn written = me.LogwrtResult.Write.get();
           rqst.Write = std::min(rqst.Write, written - written.value % ring_size + ring_size);
         }

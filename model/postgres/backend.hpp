@@ -15,7 +15,8 @@ inline bool is_open(const FileVariable& file) {
   return file.look([](const std::optional<WalFile>& fd) { return fd.has_value(); });
 }
 
-// Nearly every function takes it, as `me`. It is also sim::global<Backend>().
+// Nearly every function takes it, as `me`. It is also sim::global<Backend>(). It lives on its
+// process's stack, so it is made anew after a crash, and nobody else may keep a pointer to it.
 struct Backend {
   Backend(Server& its_server, PGPROC& its_proc)
       : server(its_server),
@@ -44,7 +45,7 @@ struct Backend {
   } LogwrtResult;
 
   sim::Private<Size> lockToTry;
-  sim::Private<std::optional<Size>> MyLockNo{"MyLockNo"};  // none while it holds all, or none
+  sim::Private<std::optional<Size>> MyLockNo{"MyLockNo"};  // set while it holds just one
   sim::Private<Lsn> cachedPage{"cachedPage"};
   FileVariable openLogFile{"openLogFile"};
   sim::Private<SegNo> openLogSegNo{"openLogSegNo"};

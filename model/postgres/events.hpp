@@ -7,6 +7,7 @@
 
 namespace walsim::model {
 
+// The fact, and its reporter. Like any fact, it is valid only while it is being reported.
 template <class Fact>
 struct FromBackend : Fact {
   template <class... Values>
@@ -16,7 +17,6 @@ struct FromBackend : Fact {
   const Backend& backend;
 };
 
-using ClientStalled = FromBackend<fact::ClientStalled>;
 using DescriptorsCounted = FromBackend<fact::DescriptorsCounted>;
 using FileClosed = FromBackend<fact::FileClosed>;
 using FileOpened = FromBackend<fact::FileOpened>;

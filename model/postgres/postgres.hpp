@@ -1,5 +1,5 @@
-// All of the modelled PostgreSQL. Its functions keep PostgreSQL's names, and no file here has a
-// name of its own, so that a copy of any function compiles wherever this header is included.
+// All of the modelled PostgreSQL. Its functions keep PostgreSQL's names, and no .cpp file here
+// defines a file-local name, so that a copy of any function compiles wherever this is included.
 #pragma once
 
 #include <fmt/core.h>

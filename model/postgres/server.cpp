@@ -62,7 +62,7 @@ Server::Server(sim::System& owner, const Config& settings, const InitialWal& ini
   }
   pg_wal.add(geometry.XLogFileName(kFirstTimeLine, initial.segment)).edit().edit_block(0) = page;
   XLogCtl.begin_at(geometry, lastRec, start_lsn, page);
-  XLogCtl.RedoRecPtr.set(initial_records.front().inserted_at);
+  XLogCtl.RedoRecPtr.set(first_checkpoint());
 }
 
 Server::~Server() = default;

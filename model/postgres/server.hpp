@@ -38,6 +38,7 @@ struct InsertTimeLine {
   const sim::Cell<TimeLine>* shared = nullptr;
 };
 
+// The WAL's shared memory: its positions, insertion locks and ring.
 struct XLogCtlData {
   XLogCtlData(sim::System& system, const Config& config, const std::string& prefix);
 
@@ -77,12 +78,15 @@ struct WalSnd {
   ReplicationKind kind;
 };
 
+// The walsenders' shared memory.
 struct WalSndCtlData {
   ConditionVariable wal_flush_cv;   // physical walsenders
   ConditionVariable wal_replay_cv;  // logical ones
   std::vector<WalSnd> walsnds{};
 };
 
+// A primary or a standby, made while the system is built. It owns its PGPROCs and slots, whose
+// addresses never change, and none of the optional parts that it points to.
 struct Server final : ServerView {
   Server(sim::System& owner, const Config& settings, const InitialWal& initial,
          std::string name_prefix = "");
@@ -172,7 +176,7 @@ struct Server final : ServerView {
   Standby* standby = nullptr;            // if it started in standby mode
   SyncRep* sync_rep = nullptr;           // if it has a synchronous standby
   WaitLSNState* waitLSNState = nullptr;  // if any of its backends uses WAIT FOR
-  sim::Cell<bool>* Shutdown = nullptr;   // if it is stopped: whether that has been asked for
+  sim::Cell<bool>* Shutdown = nullptr;   // if the scenario stops it: whether it has asked yet
 
   // These run inside the step in which recovery has prepared the ring.
   std::vector<std::function<void(Lsn EndOfLog)>> on_resume;

@@ -40,7 +40,7 @@ Size Server::crashes_so_far() const {
 Page Server::page_in_file(const WalFileName& name, Lsn lsn, bool synced) const {
   const auto inode = (synced ? pg_wal.synced_directory() : pg_wal.directory()).find(name);
   if (!inode) return {};
-  const Size block = config.geometry.XLogSegmentOffset(lsn) / XLOG_BLCKSZ;
+  const Size block = config.geometry.block_in_segment(lsn);
   return synced ? pg_wal.synced_contents(*inode).block(block)
                 : pg_wal.contents(*inode).block(block);
 }

@@ -27,6 +27,7 @@ struct Faults {
   bool consumer_disconnects = false;
 };
 
+// Each server has a copy of its own, which never changes.
 struct Config {
   // Reads the setting group "server". Throws InputError if the settings do not fit together.
   explicit Config(const sim::Settings& settings);
@@ -37,6 +38,8 @@ struct Config {
   // xl_tot_len of a checkpoint's first and last records, which grew in 19.
   [[nodiscard]] std::uint32_t redo_record_size() const;
   [[nodiscard]] std::uint32_t checkpoint_record_size() const;
+
+  [[nodiscard]] Size ring_size() const { return XLOGbuffers * XLOG_BLCKSZ; }  // in bytes
 
   Geometry geometry;
   Size XLOGbuffers;

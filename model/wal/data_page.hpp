@@ -29,6 +29,7 @@ struct HeapTupleHeader {
   [[nodiscard]] bool has(std::uint16_t hint) const { return (t_infomask & hint) != 0; }
 };
 
+// A page's contents, in a buffer, on disk or in a private copy.
 struct DataPage {
   Lsn pd_lsn{};
   sim::Hash pd_checksum = 0;              // wider than the real one, so that no mismatch is missed

@@ -13,8 +13,10 @@ namespace walsim::model {
 using WalFile = sim::Descriptor<WalFileName>;
 using WaitList = sim::Cell<std::vector<ProcNumber>>;
 
+// Which check of a page's header has failed.
 enum class PageFlaw : std::uint8_t { magic, info_bits, pageaddr, timeline };
 
+// Why an error was raised, by which properties tell a bug from bad luck.
 enum class Cause : std::uint8_t {
   impossible,      // a PANIC, or an ERROR that correct code never raises
   unreadable_wal,  // the WAL at `lsn` is gone or invalid
@@ -22,18 +24,21 @@ enum class Cause : std::uint8_t {
   environment,     // a fault of the operating system or a client
 };
 
+// What ereport() throws.
 struct Error {
   Cause cause;
   std::string message;  // in PostgreSQL's words
   Lsn lsn{};
-  bool segment_removed = false;
+  bool segment_removed = false;  // a checkpoint has taken the WAL, or invalidated its slot
 };
 
+// Which shared buffer a fact is about.
 struct BufferTag {
   Size buf_id;
   std::string name;
 };
 
+// A fact lasts only while it is being reported, and so may what it refers to: copy what you keep.
 namespace fact {
 
 // Whose fact it is.
@@ -264,6 +269,7 @@ struct ServerStopped : Origin {};
 
 // WAIT FOR.
 
+// The part that all facts about one wait share.
 struct LSNWait : Origin {
   WaitLSNType type;
   Lsn target;

@@ -13,9 +13,6 @@ std::optional<std::uint32_t> parse_hex(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-}  // namespace
-namespace {
-
 constexpr Size UsableBytesInPage = XLOG_BLCKSZ - SizeOfXLogShortPHD;
 constexpr Size kLongHeaderExtra = SizeOfXLogLongPHD - SizeOfXLogShortPHD;
 
@@ -57,7 +54,7 @@ Lsn Geometry::XLogBytePosToEndRecPtr(BytePos bytepos) const {
 BytePos Geometry::XLogRecPtrToBytePos(Lsn ptr) const {
   const Size offset = ptr.page_offset() == 0 ? page_header_size(ptr) : ptr.page_offset();
   return {XLByteToSeg(ptr).value * UsableBytesInSegment(*this) +
-          XLogSegmentOffset(ptr) / XLOG_BLCKSZ * UsableBytesInPage + offset - SizeOfXLogLongPHD};
+          block_in_segment(ptr) * UsableBytesInPage + offset - SizeOfXLogLongPHD};
 }
 
 WalFileName Geometry::XLogFileName(TimeLine tli, SegNo segno) const {

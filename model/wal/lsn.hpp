@@ -96,6 +96,11 @@ struct Geometry {
   [[nodiscard]] Size XLogSegmentOffset(Lsn lsn) const { return lsn.value % wal_segment_size; }
   [[nodiscard]] Lsn segment_start(SegNo segno) const { return {segno.value * wal_segment_size}; }
 
+  // Which page of its segment's file holds `lsn`.
+  [[nodiscard]] Size block_in_segment(Lsn lsn) const {
+    return XLogSegmentOffset(lsn) / XLOG_BLCKSZ;
+  }
+
   // `lsn` itself if it is on a segment's edge, else the next edge.
   [[nodiscard]] Lsn round_up_to_segment(Lsn lsn) const {
     return segment_start(XLByteToPrevSeg(lsn) + 1);

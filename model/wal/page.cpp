@@ -10,7 +10,7 @@ namespace {
 using Pieces = std::vector<Piece>;
 using sim::Structure;
 
-constexpr std::size_t kMostShown = 4;
+constexpr std::size_t kMostPiecesShown = 4;
 
 Piece clip(const Piece& piece, Size begin, Size end) {
   begin = std::max<Size>(begin, piece.offset);
@@ -149,7 +149,7 @@ std::string to_string(const XLogRecord& record) {
 std::string to_string(const Page& page) {
   if (page == Page{}) return "zeros";
   std::string contents;
-  if (page.pieces.size() > kMostShown) {
+  if (page.pieces.size() > kMostPiecesShown) {
     contents =
         fmt::format("{} records up to byte {}", page.pieces.size(), page.pieces.back().end());
   } else {
@@ -175,7 +175,7 @@ Structure to_structure(const Page& page) {
   if (page == Page{}) return Structure::list({});
   std::optional<Lsn> address;
   if (page.header.xlp_magic != 0) address = page.header.xlp_pageaddr;
-  if (page.pieces.size() > kMostShown) {
+  if (page.pieces.size() > kMostPiecesShown) {
     return Structure::list({sim::structure_of(address), Structure(page.pieces.size()),
                             Structure(page.pieces.back().end())});
   }
@@ -190,8 +190,9 @@ Structure to_structure(const Page& page) {
 PageOutline outline_from(const Structure& data) {
   const auto bounded = [](const Structure& part) { return std::min(part.number(), XLOG_BLCKSZ); };
   Page page;
-  if (!data[0].is_blank())
+  if (!data[0].is_blank()) {
     page.header = {.xlp_magic = XLOG_PAGE_MAGIC, .xlp_pageaddr = {data[0].number()}};
+  }
   const bool crowded = !data[1].is_list();
   if (crowded) page.pieces.assign(bounded(data[1]), make_piece({}, 0, bounded(data[2]), 0));
   for (const Structure& piece : data[1].parts()) {

@@ -39,7 +39,7 @@ struct XLogRecord {
   Lsn xl_prev{};
   std::uint32_t xl_tot_len = 0;
   RecordKind kind = RecordKind::MESSAGE;
-  std::uint16_t payload = 0;
+  std::uint16_t payload = 0;  // as below, or else tells it from a record that a crash lost there
 
   bool operator==(const XLogRecord&) const = default;
 };
@@ -83,6 +83,7 @@ struct XLogPageHeader {
   }
 };
 
+// One page of WAL, in the ring, a file or a private copy. Page{} is all zeros.
 struct Page {
   XLogPageHeader header{};
   std::vector<Piece> pieces{};  // in order, and never two where one would do
@@ -117,7 +118,7 @@ class WalImage {
 
   [[nodiscard]] Lsn start() const { return start_; }
   [[nodiscard]] Lsn end() const { return end_; }
-  [[nodiscard]] const Page& page(Lsn lsn) const;
+  [[nodiscard]] const Page& page(Lsn lsn) const;  // zeros outside the image
 
   bool operator==(const WalImage&) const = default;
   [[nodiscard]] auto fields() const { return std::tie(start_, end_, pages_); }

@@ -12,6 +12,7 @@ namespace walsim::model {
 inline constexpr TimeLine kFirstTimeLine{1};
 inline constexpr TimeLine kSecondTimeLine{2};
 
+// An LSN with the timeline that it lies on.
 struct TimedPosition {
   Lsn lsn;
   TimeLine tli;

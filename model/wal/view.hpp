@@ -16,6 +16,7 @@
 
 namespace walsim::model {
 
+// A process's index in its server, in order of spawning.
 enum class ProcNumber : std::uint32_t {};
 
 enum class BackendType : std::uint8_t {
@@ -26,11 +27,12 @@ enum class BackendType : std::uint8_t {
   bg_writer,
   checkpointer,
   startup,
-  postmaster,  // only on a server that is stopped
-  physical_sender,
+  postmaster,       // only on a server that the scenario stops
+  physical_sender,  // walsenders come last, for is_walsender()
   logical_sender,
 };
 
+// What properties see of a PGPROC. It lives as long as its server.
 struct ProcessView {
   [[nodiscard]] Size index() const { return static_cast<Size>(number); }
   [[nodiscard]] bool is_walsender() const { return type >= BackendType::physical_sender; }
@@ -43,6 +45,7 @@ struct ProcessView {
   bool on_demand = false;  // it does not start with the server
 };
 
+// What properties see of a replication slot. It lives as long as its server.
 struct SlotView {
   std::string name;
   Size number;
@@ -52,7 +55,8 @@ struct SlotView {
 // What initdb left behind: a few small records at the start of one segment, all flushed.
 struct InitialWal {
   SegNo segment{1};
-  std::vector<XLogRecord> records{{.xl_tot_len = 114, .kind = RecordKind::CHECKPOINT_SHUTDOWN}};
+  std::vector<XLogRecord> records{
+      {.xl_tot_len = kCheckpointRecordSize, .kind = RecordKind::CHECKPOINT_SHUTDOWN}};
   std::size_t expected_files = 1;  // the most that a search may create, this one included
 };
 
@@ -68,6 +72,7 @@ enum class CrashKind : std::uint8_t {
   power,    // so is any part of what has not been synced
 };
 
+// The crashes that a server may suffer, at any step.
 struct CrashPlan {
   [[nodiscard]] bool loses_writes() const { return kind == CrashKind::power || failed_fsyncs; }
 
@@ -97,6 +102,8 @@ inline std::string_view to_string(WaitLSNType type) {
 
 enum class ShutdownMode : std::uint8_t { smart, fast };
 
+// A primary's positions: CurrBytePos, logInsertResult, logWriteResult, logFlushResult,
+// LogwrtRqst.Write and asyncXactLSN.
 enum class Position : std::uint8_t {
   reserved,
   inserted,
@@ -116,6 +123,7 @@ struct Promises {
 
 class ServerView;
 
+// Where a standby gets its WAL from, and what may become of it. It owns nothing that it points to.
 struct StandbyRole {
   bool may_be_promoted = false;
   TimeLine last_timeline = kSecondTimeLine;  // the highest that it can come to
@@ -125,7 +133,8 @@ struct StandbyRole {
   TimeLineHistory script_history{};
 };
 
-// Its functions take no step: they are for monitors.
+// All that properties see of a server. It enters servers_of() when it is made, so it must live as
+// long as its system. Its functions take no step: they are for monitors.
 class ServerView : sim::Pinned {
  public:
   virtual ~ServerView() = default;
@@ -136,6 +145,9 @@ class ServerView : sim::Pinned {
   [[nodiscard]] bool starts_late(const ProcessView& process) const {
     return crash_plan || process.on_demand;
   }
+
+  // The start of the checkpoint record that the log begins with, which is its own redo point.
+  [[nodiscard]] Lsn first_checkpoint() const { return initial_records.front().inserted_at; }
 
   [[nodiscard]] virtual Lsn position(Position which) const = 0;
   [[nodiscard]] virtual bool ring_holds(Lsn lsn) const = 0;
@@ -171,10 +183,10 @@ class ServerView : sim::Pinned {
   std::vector<const ProcessView*> processes;  // by ProcNumber
   std::vector<const SlotView*> slot_views;
   std::optional<Size> max_slot_wal_keep_size;
-  std::optional<CrashPlan> crash_plan;
-  std::optional<ShutdownMode> shutdown_mode;
-  std::optional<SyncRepMode> sync_rep_mode;  // if commits wait for a standby
-  std::optional<StandbyRole> standby_role;
+  std::optional<CrashPlan> crash_plan;        // if it can crash
+  std::optional<ShutdownMode> shutdown_mode;  // if the scenario stops it
+  std::optional<SyncRepMode> sync_rep_mode;   // if commits wait for a standby
+  std::optional<StandbyRole> standby_role;    // if it starts as a standby
   Promises promises;
 
   // Of the shared buffers, if it has any.

@@ -8,6 +8,7 @@ namespace walsim::model {
 // With `unbatched`, each hint takes the lock and dirties the page by itself.
 enum class SetHintBitsState : std::uint8_t { unbatched, SHB_INITIAL, SHB_DISABLED, SHB_ENABLED };
 
+// A tuple on the page that a buffer holds.
 struct TupleRef {
   BufferDesc& buf;
   Size index;

@@ -15,12 +15,14 @@ struct EndOfWalRecoveryInfo;
 // Memory that a read fills. It is addressed by LSN, so callers need no pointer into it.
 using Buffer = sim::Private<WalImage>;
 
+// The space for one record, and the start of the record before it.
 struct Reservation {
   Lsn StartPos;
   Lsn EndPos;
   Lsn PrevPtr;
 };
 
+// Where XLogInsertRecord() has put a record.
 struct Inserted {
   Lsn start;  // ProcLastRecPtr; invalid for a switch that found nothing to do
   Lsn end;
@@ -68,6 +70,7 @@ void note_page(std::string_view kind, Lsn ptr, std::string_view sentence);
 void note_eviction(const Backend& me, std::string_view kind, Lsn OldPageEndPtr, Lsn NewPageBeginPtr,
                    std::string_view sentence);
 
+// How far to write, and how far to flush.
 struct XLogwrtRqst {
   Lsn Write{};
   Lsn Flush{};
@@ -134,7 +137,7 @@ Error segment_removed(const Backend& me, SegNo segno, TimeLine tli, std::string_
 // The checkpointer's globals.
 struct Checkpointer {
   explicit Checkpointer(Backend& backend)
-      : me(backend), RedoRecPtr("RedoRecPtr", me.server.initial_records.front().inserted_at) {}
+      : me(backend), RedoRecPtr("RedoRecPtr", me.server.first_checkpoint()) {}
 
   Backend& me;
   sim::Private<Lsn> RedoRecPtr;

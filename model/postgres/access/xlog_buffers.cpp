@@ -34,7 +34,7 @@ SIM_FUNCTION(Size, WALReadFromBuffers, Backend& me, Buffer& dstbuf, Lsn startptr
   if (RecoveryInProgress(me) || tli != TimeLine(XLogCtl.InsertTimeLineID)) return 0;
 
   const Lsn endptr = startptr + count;
-  const Lsn inserted = XLogCtl.logInsertResult.look([&](Lsn v) { return std::min(v, endptr); });
+  const Lsn inserted = XLogCtl.logInsertResult.look([&](Lsn lsn) { return std::min(lsn, endptr); });
   if (endptr > inserted) {
     ereport(me, {Cause::impossible,
                  fmt::format("cannot read past end of generated WAL: requested {}, current "

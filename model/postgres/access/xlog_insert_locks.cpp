@@ -60,7 +60,8 @@ SIM_FUNCTION(Lsn, WaitXLogInsertionsToFinish, Backend& me, Lsn upto) {
   }
 
   sim::at("publish", finishedUpto);
-  finishedUpto = logInsertResult.update([&](Lsn& v) { return v = std::max(v, finishedUpto); });
+  finishedUpto =
+      logInsertResult.update([&](Lsn& lsn) { return lsn = std::max(lsn, finishedUpto); });
   sim::note("finished",
             [&] { return "finds all insertions finished up to " + to_string(finishedUpto); });
   sim::report(PositionPublished{me});

@@ -7,7 +7,7 @@ namespace walsim::model {
 
 // Needs WALWriteLock. If flexible, it may stop after one write.
 SIM_FUNCTION(void, XLogWrite, Backend& me, XLogwrtRqst WriteRqst, TimeLine tli, bool flexible) {
-  const CriticalSection of_every_caller;
+  const CriticalSection section;  // in PostgreSQL, each caller starts one
   XLogCtlData& XLogCtl = me.XLogCtl;
   auto& LogwrtResult = me.LogwrtResult;
   RefreshXLogWriteResult(me);

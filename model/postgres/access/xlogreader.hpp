@@ -21,11 +21,13 @@ using XLogPageReadCB =
 using WALSegmentOpenCB =
     sim::Function<TimeLine(XLogReaderState& state, SegNo nextSegNo, TimeLine tli)>;
 
+// A reader's callbacks. They point to SIM_FUNCTIONs, so that a patch can replace those.
 struct XLogReaderRoutine {
   const XLogPageReadCB* page_read;
   const WALSegmentOpenCB* segment_open;
 };
 
+// One reader, a local variable of its process. Its end does not close ws_file.
 struct XLogReaderState {
   XLogReaderState(Backend& backend, XLogReaderRoutine callbacks)
       : me(backend), routine(callbacks) {}
@@ -115,6 +117,7 @@ struct PageRequest {
   TimeLine tli;      // the timeline to read
 };
 
+// What XLogReadDetermineTimeline() leaves in the reader in PostgreSQL.
 struct TimeLineToRead {
   TimeLine currTLI;
   Lsn currTLIValidUntil;  // valid if that timeline is historic
@@ -137,6 +140,8 @@ extern const sim::Function<std::optional<Size>(XLogReaderState& state, Lsn targe
                                                Size reqLen, bool wait_for_wal)>
     read_local_xlog_page_guts;
 extern const sim::Function<Lsn(XLogReaderState& state, const PageRequest& request)> read_page;
+
+// access/transam/timeline.c
 extern const sim::Function<TimeLineHistory(const Backend& me, TimeLine targetTLI)>
     readTimeLineHistory;
 extern const sim::Function<TimeLineHistory(const Backend& me)> findNewestTimeLine;

@@ -127,7 +127,7 @@ SIM_INLINE_FUNCTION(Size, pg_pread, XLogReaderState& state, Buffer& buf, Lsn rec
     buf.modify([&](WalImage& image) {
       for (Lsn at = recptr; at < end; at = at.page_end()) {
         image.put(at, std::min(end, at.page_end()) - at,
-                  file.block(me.geometry.XLogSegmentOffset(at) / XLOG_BLCKSZ));
+                  file.block(me.geometry.block_in_segment(at)));
       }
     });
     sim::note("pread", [&] {

@@ -53,8 +53,9 @@ SIM_FUNCTION(bool, readRecoverySignalFile, Backend& me) {
   if (me.life == 0 || !me.server.standby_role->may_be_promoted) return true;
   const sim::Cell<bool>& file = me.server.standby->standby_signal;
   const bool found = sim::atomic({.operation = "stat", .cell = &file}, [&] { return file.get(); });
-  if (!found)
+  if (!found) {
     sim::note("signal", [] { return "finds no standby.signal, and recovers as a primary"; });
+  }
   return found;
 }
 
@@ -71,7 +72,7 @@ SIM_INLINE_FUNCTION(void, RemoveStandbySignalFile, Backend& me) {
 SIM_FUNCTION(void, InitWalRecovery, Startup& startup) {
   Backend& me = startup.me;
   const Server& server = me.server;
-  const Lsn base_backup = server.initial_records.front().inserted_at;
+  const Lsn base_backup = server.first_checkpoint();
   const ControlFileData ControlFile = me.life > 0 ? server.postmaster->ControlFile.load()
                                                   : ControlFileData{base_backup, base_backup};
   startup.replayTLI = ControlFile.ThisTimeLineID;

@@ -19,6 +19,7 @@ struct ReplayedCheckPoint {
   [[nodiscard]] auto fields() const { return std::tie(lsn, end, redo); }
 };
 
+// Recovery's shared memory. Only a server that started as a standby has it.
 struct XLogRecoveryCtlData {
   XLogRecoveryCtlData(sim::System& system, const std::string& prefix, Lsn start);
 
@@ -32,7 +33,8 @@ struct XLogRecoveryCtlData {
   sim::Cell<ReplayedCheckPoint> lastCheckPoint;
 };
 
-// What a server has besides if it started in standby mode.
+// What a server has besides if it started in standby mode. The server points to it, so it must not
+// move. The connection is not its own.
 struct Standby {
   // Turns the server, as it was bootstrapped, into a standby restored from a base backup.
   Standby(Server& server, Connection& connection, const StandbyRole& role);
@@ -88,6 +90,7 @@ struct Startup : XLogReaderState {
   sim::Private<Lsn> lastRedoRecord{"last CHECKPOINT_REDO"};
 };
 
+// What FinishWalRecovery() tells StartupXLOG() about the end of the log.
 struct EndOfWalRecoveryInfo {
   bool ArchiveRecoveryRequested;
   Lsn RedoStartLSN;

@@ -9,7 +9,6 @@ SIM_FUNCTION(std::optional<Size>, XLogPageRead, XLogReaderState& state, Lsn targ
   auto& startup = static_cast<Startup&>(state);
   Backend& me = state.me;
   const SegNo targetSegNo = me.geometry.XLByteToSeg(targetPagePtr);
-  const Size targetPageOff = me.geometry.XLogSegmentOffset(targetPagePtr);
   if (is_open(state.seg.ws_file) && startup.readSegNo != targetSegNo) segment_close(state);
   startup.readSegNo = targetSegNo;
 
@@ -29,7 +28,7 @@ SIM_FUNCTION(std::optional<Size>, XLogPageRead, XLogReaderState& state, Lsn targ
     const WalFile readFile = state.seg.ws_file.peek().value();
     me.server.pg_wal.pread(readFile, [&](const WalDirectory::Contents& file) {
       state.readBuf.modify([&](WalImage& image) {
-        image.put(targetPagePtr, readLen, file.block(targetPageOff / XLOG_BLCKSZ));
+        image.put(targetPagePtr, readLen, file.block(me.geometry.block_in_segment(targetPagePtr)));
       });
     });
     sim::report(fact::StandbyPageRead{me, readFile, targetPagePtr});
@@ -187,7 +186,7 @@ SIM_FUNCTION(bool, XLogFileRead, Startup& startup, TimeLine tli) {
 }
 
 // The newest timeline first, and never one older than the last file's. All of a file in pg_wal may
-// be read, up to the wanted position and beyond.
+// be read, so only a patch has a use for the wanted position.
 SIM_FUNCTION(bool, XLogFileReadAnyTLI, Startup& startup, Lsn /*RecPtr*/) {
   const Lsn last_byte = startup.me.geometry.segment_start(startup.readSegNo.get() + 1) - 1;
   const TimeLineHistory tles = startup.expectedTLEs.get();

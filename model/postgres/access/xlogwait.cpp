@@ -96,8 +96,9 @@ SIM_FUNCTION(void, wakeupWaiters, Backend& me, WaitLSNType lsnType, Lsn currentL
     const std::vector<ProcNumber> wakeUpProcs = sim::atomic(
         {.operation = "remove", .cell = &waiters.waitersHeap, .order = sim::Order::plain},
         take_some);
-    for (const ProcNumber number : wakeUpProcs)
+    for (const ProcNumber number : wakeUpProcs) {
       state.inHeap[static_cast<Size>(number)].store(false);
+    }
     updateMinWaitedLSN(waiters);
     LWLockRelease(state.WaitLSNLock);
 

@@ -8,6 +8,7 @@
 
 namespace walsim::model {
 
+// A waiter's entry in the heap.
 struct WaitLSNProcInfo {
   Lsn waitLSN;
   ProcNumber procno{};
@@ -25,6 +26,7 @@ struct LSNWaiters {
   sim::Cell<std::vector<WaitLSNProcInfo>> waitersHeap;  // in order
 };
 
+// The shared memory of WAIT FOR. The server points to it, so it must not move.
 struct WaitLSNState {
   // Call it once the waiters have been spawned, with the types that they use.
   WaitLSNState(Server& server, const std::vector<WaitLSNType>& types);

@@ -9,8 +9,7 @@ namespace walsim::model {
 Postmaster::Postmaster(Server& server)
     : status(server.system, server.prefix + "postmaster"),
       ControlFile(server.system, server.prefix + "pg_control",
-                  {server.initial_records.front().inserted_at,
-                   server.initial_records.front().inserted_at}) {
+                  {server.first_checkpoint(), server.first_checkpoint()}) {
   server.keep_through_crashes(status);
   server.keep_through_crashes(ControlFile);
 }

@@ -11,12 +11,14 @@ namespace walsim::model {
 
 enum class PMState : std::uint8_t { PM_RUN, PM_STARTUP, PM_RECOVERY };
 
+// What the kernel does with the dirty pages of a file whose fsync has failed.
 enum class FsyncFailure : std::uint8_t {
   none,
   writes_dropped,   // the cache forgets them, so recovery reads what the disk has
   writes_stranded,  // the cache keeps them and never writes them, as Linux does
 };
 
+// What the postmaster knows. It outlives a crash.
 struct ServerStatus {
   PMState pmState = PMState::PM_RUN;
   FsyncFailure fsync_failure = FsyncFailure::none;
@@ -73,7 +75,8 @@ void change_control_file(Backend& me, const Change& change) {
 // made: a crash resets the cells, unless they are durable, and ends the processes.
 void adopt(Server& server, std::size_t first_cell, std::size_t first_process);
 
-// A process's first step: it waits until the server has a use for it. Returns the server's life.
+// A process's first step: it waits until the server has a use for it. Returns how often the
+// server has crashed. `proc` is null for an adopted process.
 std::uint16_t wait_to_be_forked(const Server& server, const PGPROC* proc);
 
 extern const sim::Function<void(Backend& me)> WalWriterMain;

@@ -15,6 +15,7 @@
 
 namespace walsim::model {
 
+// START_REPLICATION. With an invalid `startpoint` it means that there is no command.
 struct StartReplicationCmd {
   Lsn startpoint;
   TimeLine timeline;
@@ -51,7 +52,7 @@ std::string to_string(const WalMessage& message);
 std::string to_string(const StandbyReply& reply);
 std::string_view to_string(ConnectionState state);
 
-// One direction. Only carry() takes steps.
+// One direction of a connection. Only carry() takes steps.
 template <class Message>
 class Channel {
  public:
@@ -111,6 +112,7 @@ class Channel {
   sim::Cell<std::deque<std::pair<std::int64_t, Message>>> under_way_;  // with when each is due
 };
 
+// It belongs to neither server, and is used again for each stream between the same two ends.
 struct Connection {
   Connection(sim::System& system, const std::string& name, sim::Duration delay);
 

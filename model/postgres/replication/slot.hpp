@@ -8,6 +8,7 @@
 
 namespace walsim::model {
 
+// The part of a slot that is saved to disk.
 struct ReplicationSlotPersistentData {
   Lsn restart_lsn{};  // invalid until WAL has been reserved, and once the slot is invalidated
   bool invalidated = false;
@@ -40,7 +41,8 @@ std::string lsn_or_none(Lsn lsn);
 std::string to_string(const ReplicationSlotPersistentData& data);
 std::string to_string(const SlotState& state);
 
-// Made by Server::add_slot().
+// Made by Server::add_slot(), and owned by the server. It is there before a process creates the
+// slot, with `in_use` false.
 struct ReplicationSlot : SlotView {
   ReplicationSlot(Server& server, const std::string& slot_name);
 

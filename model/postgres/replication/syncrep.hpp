@@ -21,7 +21,8 @@ struct SyncRepWaiter {
   [[nodiscard]] auto fields() const { return std::tie(waitLSN, proc); }
 };
 
-// All backends wait in the same mode, so the queues and positions of the others are left out.
+// The shared memory of synchronous replication. All backends wait in the same mode, so the queues
+// and positions of the others are left out.
 struct SyncRep {
   using Queue = std::deque<SyncRepWaiter>;
 
@@ -37,12 +38,12 @@ struct SyncRep {
   const Connection& standby;
   bool clients_cancel = false;  // at any time, and not only once the standby is lost for good
   sim::Lock SyncRepLock;
-  sim::Cell<Lsn> lsn;
+  sim::Cell<Lsn> lsn;                         // how far the standby has confirmed
   sim::Cell<Queue> SyncRepQueue;              // in order of waitLSN
   sim::CellArray<SyncRepState> syncRepState;  // by ProcNumber
 };
-extern const sim::Function<Lsn(const Backend& me, const StandbyReply& reply)> SyncRepGetSyncRecPtr;
 
+extern const sim::Function<Lsn(const Backend& me, const StandbyReply& reply)> SyncRepGetSyncRecPtr;
 extern const sim::Function<bool(Backend& me, Lsn lsn)> SyncRepWaitForLSN;
 extern const sim::Function<bool(Backend& me, Lsn lsn)> SyncRepQueueInsert;
 extern const sim::Function<void(Backend& me)> SyncRepCancelWait;

@@ -171,7 +171,7 @@ SIM_FUNCTION(void, pq_flush, WalSender& sender, Lsn end) {
 
   if (me.config.faults.consumer_stalls && sim::choose("does the client stall", 2) == 1) {
     sim::note("fault", [] { return "has a client that stops reading"; });
-    sim::report(ClientStalled{me});
+    sim::report(fact::ClientStalled{me});
     sim::sleep({"a stalled client", std::chrono::seconds(1)});
     sim::report(WalSenderAttends{me, end});
   }

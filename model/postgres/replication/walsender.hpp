@@ -38,7 +38,7 @@ struct WalSender : XLogReaderState {
   // Only with a client. Until it is set, the walsender is still catching up.
   sim::Private<bool> streaming{"WALSNDSTATE_STREAMING"};
 
-  // These are kept only on a server that is stopped.
+  // These are kept only on a server that the scenario stops.
   sim::Private<Lsn> replicatedPtr{"MyWalSnd.flush"};
   sim::Private<bool> got_SIGUSR2{"got_SIGUSR2"};  // as a logical walsender sets it itself
   sim::Private<bool> stopping{"WALSNDSTATE_STOPPING"};

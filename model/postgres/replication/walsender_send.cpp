@@ -101,7 +101,7 @@ SIM_FUNCTION(TimeLine, WalSndSegmentOpen, XLogReaderState& state, SegNo nextSegN
 }
 
 // Decodes and sends one record, waiting for it if need be. Returns WalSndCaughtUp, which matters
-// only on a server that is stopped.
+// only on a server that the scenario stops.
 SIM_FUNCTION(bool, XLogSendLogical, WalSender& sender) {
   Backend& me = sender.me;
   const Lsn previous = sender.NextRecPtr.get();

@@ -17,7 +17,7 @@ BufferPool::BufferPool(Server& its_server, const BufferConfig& settings, Size pr
       config(settings),
       semaphores(server.system, "semaphore", processes),
       pg_xact(server.system, "pg_xact", transactions),
-      RedoRecPtr(server.system, "RedoRecPtr", server.initial_records.front().inserted_at) {
+      RedoRecPtr(server.system, "RedoRecPtr", server.first_checkpoint()) {
   const auto add = [&](std::string name, DataPage page) {
     page.pd_lsn = RedoRecPtr.get();
     page.pd_checksum = pg_checksum_page(page);

@@ -11,10 +11,11 @@
 
 namespace walsim::model {
 
+// The table that the buffers hold.
 struct BufferConfig {
   Size heap_pages = 1;
   Size tuples_per_page = 1;
-  bool hinted = false;
+  bool hinted = false;  // whether its tuples start with HEAP_XMIN_COMMITTED
   bool data_checksums = true;
 };
 
@@ -32,6 +33,7 @@ struct BufferState {
   bool operator==(const BufferState&) const = default;
 };
 
+// An entry in the queue of a content lock.
 struct LockWaiter {
   ProcNumber proc{};
   BufferLockMode lwWaitMode{};
@@ -43,6 +45,7 @@ struct LockWaiter {
 std::string to_string(const BufferState& state);
 std::string to_string(const LockWaiter& waiter);
 
+// A buffer, with its page and that page's block on disk. The pool owns it.
 struct BufferDesc : BufferTag {
   BufferDesc(sim::System& system, BufferTag tag, const DataPage& contents);
 
@@ -61,13 +64,15 @@ struct XactStatus {
   [[nodiscard]] auto fields() const { return std::tie(committed, group_lsn); }
 };
 
-// It is the server's shmem<BufferPool>().
+struct BufferUser;
+
+// The buffers and the commit log. It is the server's shmem<BufferPool>().
 struct BufferPool : sim::Pinned {
   // Every page starts in its buffer, clean, and older than the last checkpoint.
   BufferPool(Server& its_server, const BufferConfig& settings, Size processes, Size transactions);
 
   // Adds a process that uses the buffers.
-  void spawn(const std::string& name, std::function<void(struct BufferUser&)> main);
+  void spawn(const std::string& name, std::function<void(BufferUser&)> main);
 
   [[nodiscard]] BufferDesc& fsm() { return buffers.back(); }
   [[nodiscard]] sim::Cell<XactStatus>& status(TransactionId xid) {

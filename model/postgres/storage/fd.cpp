@@ -17,7 +17,7 @@ SIM_INLINE_FUNCTION(std::optional<WalFile>, BasicOpenFile, Backend& me, const Wa
 // got to.
 SIM_INLINE_FUNCTION(Lsn, pg_pwrite, Backend& me, const WalFile& fd, const WalImage* source,
                     Lsn from, Lsn upto) {
-  const Size ring_size = me.config.XLOGbuffers * XLOG_BLCKSZ;
+  const Size ring_size = me.config.ring_size();
   if (source == nullptr && from.value % ring_size + (upto - from) > ring_size) {
     panic(me, fmt::format("the write of {} to {} reads past the end of the WAL buffers",
                           to_string(from), to_string(upto)));
@@ -33,9 +33,9 @@ SIM_INLINE_FUNCTION(Lsn, pg_pwrite, Backend& me, const WalFile& fd, const WalIma
       const Page& page = source != nullptr
                              ? source->page(at)
                              : me.XLogCtl.pages[me.XLogCtl.XLogRecPtrToBufIdx(at)].get();
-      file.edit_block(me.geometry.XLogSegmentOffset(at) / XLOG_BLCKSZ)
+      file.edit_block(me.geometry.block_in_segment(at))
           .copy_from(page, at.page_offset(), std::min(reached, at.page_end()) - at.page_start());
-      me.server.pg_wal.mark_dirty(fd, me.geometry.XLogSegmentOffset(at) / XLOG_BLCKSZ);
+      me.server.pg_wal.mark_dirty(fd, me.geometry.block_in_segment(at));
     }
     return reached;
   });
@@ -50,11 +50,11 @@ SIM_INLINE_FUNCTION(bool, pg_fdatasync, Backend& me, const WalFile& fd) {
     const auto failure = static_cast<FsyncFailure>(sim::choose("does the fsync fail", 3));
     if (failure == FsyncFailure::none) return false;
     me.server.postmaster->status.edit().fsync_failure = failure;
-    const bool are_kept = failure == FsyncFailure::writes_stranded;
-    if (are_kept) me.server.pg_wal.strand_writes(fd);
+    const bool keeps_pages = failure == FsyncFailure::writes_stranded;
+    if (keeps_pages) me.server.pg_wal.strand_writes(fd);
     sim::note("fault", [&] {
       return fmt::format("fails to sync {}; the kernel {}", to_string(fd.opened_as),
-                         are_kept ? "keeps its pages, and marks them clean" : "drops its pages");
+                         keeps_pages ? "keeps its pages, and marks them clean" : "drops its pages");
     });
     return true;
   });

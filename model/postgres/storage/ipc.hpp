@@ -43,6 +43,7 @@ void spinlocked_raise(sim::Cell<T>& cell, T value) {
 using SharedLWLock = sim::Cell<int>;  // how many share it, or -1
 enum LWLockMode : std::uint8_t { LW_EXCLUSIVE, LW_SHARED, LW_WAIT_UNTIL_FREE };
 
+// An insertion lock, with its variable.
 struct WALInsertLock {
   bool held = false;
   Lsn insertingAt{};  // while invalid, the holder could be anywhere
@@ -74,6 +75,7 @@ struct Latch {
   sim::Cell<bool> signal_pending;  // a SIGURG that the owner has not drained
 };
 
+// What can end one wait. It owns nothing, so build it in the call that waits.
 struct WaitEventSet {
   Latch& latch;
   const sim::Timer* timeout = nullptr;
@@ -106,7 +108,7 @@ enum class ProcessState : std::uint8_t { running, WALSNDSTATE_STOPPING, exited }
 std::string to_string(const PendingSignals& signals);
 std::string_view to_string(ProcessState state);
 
-// What a process has only on a server that is stopped.
+// What a process has only on a server that the scenario stops.
 struct ProcSignals {
   ProcSignals(sim::System& system, const ProcessView& process);
 
@@ -114,7 +116,7 @@ struct ProcSignals {
   sim::Cell<ProcessState> state;
 };
 
-// What other processes know of a backend.
+// What other processes know of a backend. The server owns it, and it stays through crashes.
 struct PGPROC : ProcessView {
   PGPROC(sim::System& system, ProcessView process)
       : ProcessView(std::move(process)), procLatch(system, name + ".latch") {}
@@ -130,6 +132,7 @@ struct PGPROC : ProcessView {
   std::optional<ProcSignals> signals;
 };
 
+// A signal is named by the flag that its handler sets.
 using Signal = bool PendingSignals::*;
 
 extern const sim::Function<void(PGPROC& proc, Signal signal)> SendProcSignal;
@@ -137,6 +140,7 @@ extern const sim::Function<bool(const Backend& me, Signal signal)> is_pending;
 extern const sim::Function<void(Backend& me)> CHECK_FOR_INTERRUPTS;
 extern const sim::Function<void(Backend& me)> proc_exit;
 
+// Its wait list, oldest waiter first. The spinlock is a step on that cell.
 struct ConditionVariable {
   ConditionVariable(sim::System& system, std::string name) : wakeup(system, std::move(name)) {}
 

@@ -42,7 +42,7 @@ struct QueuedLWLock {
   sim::Cell<Lsn> variable;  // insertingAt, for an insertion lock
 };
 
-// PGPROC's part.
+// The fields of a PGPROC by which it waits for an LWLock.
 struct LWLockSleeper {
   LWLockSleeper(sim::System& system, const PGPROC& proc);
 
@@ -50,7 +50,7 @@ struct LWLockSleeper {
   sim::Cell<int> sem;
 };
 
-// It is the server's shmem<LWLockQueues>().
+// All of a server's queues. It is its shmem<LWLockQueues>().
 struct LWLockQueues {
   // Null for a lock that has no queue.
   [[nodiscard]] QueuedLWLock* find(const sim::CellBase& cell);

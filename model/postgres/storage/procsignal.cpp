@@ -24,7 +24,8 @@ SIM_FUNCTION(void, SendProcSignal, PGPROC& proc, Signal signal) {
   });
 }
 
-// The flag is the process's own, so it is never stale. A step only on a server that is stopped.
+// The flag is the process's own, so it is never stale. A step only on a server that the scenario
+// stops.
 SIM_INLINE_FUNCTION(bool, is_pending, const Backend& me, Signal signal) {
   if (!me.proc.signals) return false;
   const sim::Cell<PendingSignals>& pending = me.proc.signals->pending;
