@@ -1,4 +1,4 @@
-// The analyses of sim/liveness against brute force, on generated graphs.
+// The walks that decide liveness, against brute force, on generated graphs.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -154,12 +154,12 @@ struct Case {
 class GeneratedGraphs : public testing::Test {
  protected:
   // `check` says whether the case had what it looks for. Both answers must be common.
-  void for_each_case(FunctionRef<bool(Case&, const Paths&)> check) {
+  void for_each_case(FunctionRef<bool(Case&, const WalkFinder&)> check) {
     std::uint64_t found = 0;
     for (std::uint64_t seed = 0; seed < kGraphs && !HasFailure(); ++seed) {
       SCOPED_TRACE(seed);
       Case each(seed);
-      if (check(each, Paths(each.graph, budget_))) ++found;
+      if (check(each, WalkFinder(each.graph, budget_))) ++found;
     }
     EXPECT_GT(found, kGraphs / 10);
     EXPECT_LT(found, kGraphs / 10 * 9);
@@ -171,11 +171,11 @@ class GeneratedGraphs : public testing::Test {
 };
 
 TEST_F(GeneratedGraphs, DeadEndsMatchBruteForce) {
-  for_each_case([](Case& each, const Paths& paths) {
+  for_each_case([](Case& each, const WalkFinder& walks) {
     const auto is_dead = [&](Vertex vertex) {
       return each.region.inside[vertex] && each.blocked(vertex) == kEveryone;
     };
-    const std::optional<Walk> walk = paths.dead_end(each.region);
+    const std::optional<Walk> walk = walks.dead_end(each.region);
     EXPECT_EQ(walk.has_value(),
               boost::algorithm::any_of(boost::irange(0U, each.graph.size()), is_dead));
     EXPECT_TRUE(!walk || is_dead(each.visits(0, *walk).back()));
@@ -184,8 +184,8 @@ TEST_F(GeneratedGraphs, DeadEndsMatchBruteForce) {
 }
 
 TEST_F(GeneratedGraphs, FairLoopsMatchBruteForce) {
-  for_each_case([](Case& each, const Paths& paths) {
-    const std::optional<Lasso> lasso = paths.fair_loop(each.region);
+  for_each_case([](Case& each, const WalkFinder& walks) {
+    const std::optional<Lasso> lasso = walks.fair_loop(each.region);
     EXPECT_EQ(lasso.has_value(),
               boost::algorithm::any_of(boost::irange(0U, each.graph.size()),
                                        [&](Vertex start) { return each.has_fair_loop_at(start); }));
@@ -203,24 +203,24 @@ TEST_F(GeneratedGraphs, FairLoopsMatchBruteForce) {
 
 TEST_F(GeneratedGraphs, LastingLoopsMatchBruteForce) {
   int only_by_starvation = 0;
-  for_each_case([&](Case& each, const Paths& paths) {
+  for_each_case([&](Case& each, const WalkFinder& walks) {
     each.region.with_timeouts = true;
-    const bool found = paths.lasting_loop(each.region).has_value();
+    const bool found = walks.lasting_loop(each.region).has_value();
     EXPECT_EQ(found,
               boost::algorithm::any_of(boost::irange(0U, each.graph.size()), [&](Vertex start) {
                 return each.has_lasting_loop_at(start);
               }));
-    if (!found && paths.fair_loop(each.region)) ++only_by_starvation;
+    if (!found && walks.fair_loop(each.region)) ++only_by_starvation;
     return found;
   });
   EXPECT_GT(only_by_starvation, 0);
 }
 
 TEST_F(GeneratedGraphs, BoundsMatchBruteForce) {
-  for_each_case([](Case& each, const Paths& paths) {
+  for_each_case([](Case& each, const WalkFinder& walks) {
     each.region.with_timeouts = true;
     const auto counts = [&](Vertex from, const Arc& arc) { return each.counts(from, arc); };
-    const auto [stay, unbounded] = paths.longest_stay(each.region, counts);
+    const auto [stay, unbounded] = walks.longest_stay(each.region, counts);
     // Without a loop that counts, no walk weighs more than there are vertices.
     const Vertex size = each.graph.size();
     const std::uint32_t heaviest = each.heaviest(size * (size + 2));

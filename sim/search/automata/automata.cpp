@@ -256,13 +256,23 @@ void Automata::not_deterministic(ProcessId id, const std::string& where) const {
       system_.name(id), where));
 }
 
+std::set<Code> Automata::values_written(const CellBase& cell) const {
+  std::set<Code> values;
+  for (const Edge& edge : edges_) {
+    for (const Write write : edge.writes) {
+      if (write.cell == cell.id()) values.insert(write.value);
+    }
+  }
+  return values;
+}
+
 std::string Automata::text_of(std::uint32_t cell, Code value) const {
-  system_.cells()[cell]->decode(value);
+  decode(cell, value);
   return system_.cells()[cell]->text();
 }
 
 Hash Automata::hash_of(std::uint32_t cell, Code value) const {
-  system_.cells()[cell]->decode(value);
+  decode(cell, value);
   return system_.cells()[cell]->hash();
 }
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -12,8 +13,9 @@
 
 namespace walsim::sim {
 
-// Only the thread that created it may learn. While it does not, any thread may use const members.
-// Whatever runs a process may throw OutOfBudget.
+// Only the thread that created it may learn. While it does not, any thread may read the nodes and
+// edges. Edges stay where they are, but learning moves nodes. Whatever runs a process may throw
+// OutOfBudget.
 class Automata : Pinned {
  public:
   explicit Automata(const Builder& build);
@@ -58,8 +60,18 @@ class Automata : Pinned {
   // Throws ModelError if any step has changed memory that is no cell, and blames the one at `node`.
   void refuse_plain_change(ProcessId id, NodeId node);
 
+  // The codes that the edges learned so far write to that cell.
+  [[nodiscard]] std::set<Code> values_written(const CellBase& cell) const;
+
+  // These put `value` into the system's cell, so they are only for the thread that learns.
+  void decode(std::size_t cell, Code value) const { system_.cells()[cell]->decode(value); }
   [[nodiscard]] std::string text_of(std::uint32_t cell, Code value) const;
   [[nodiscard]] Hash hash_of(std::uint32_t cell, Code value) const;
+  template <class T>
+  [[nodiscard]] T value_of(const Cell<T>& cell, Code value) const {
+    decode(cell.id(), value);
+    return cell.get();
+  }
 
  private:
   // A process left at a node, whose next edge then needs no replay.
@@ -86,7 +98,7 @@ class Automata : Pinned {
   std::vector<std::unordered_map<Hash, NodeId>> by_key_;
   std::vector<std::uint32_t> depths_;
   std::deque<Edge> edges_;
-  std::deque<Edge> blockages_;  // which no search need ever meet
+  std::deque<Edge> blockages_;  // from is_blocked_by(); no search need ever meet them
   std::deque<Decision> decisions_;
   std::vector<bool> goals_reached_;
   std::optional<Violation> first_failure_;

@@ -31,6 +31,7 @@ struct Input {
   bool operator==(const Input&) const = default;
 };
 
+// The code that a step leaves in a cell. The search by sets also uses it for any slot of a State.
 struct Write {
   std::uint32_t cell = 0;
   Code value = 0;
@@ -53,6 +54,7 @@ struct Behaviour {
   bool operator==(const Behaviour&) const = default;
 };
 
+// A behaviour in its place in an automaton. If it does not move, `to` is `from`.
 struct Edge : Behaviour {
   ProcessId process{};
   NodeId from = kRoot;
@@ -69,6 +71,7 @@ struct Edge : Behaviour {
   }
 };
 
+// The edges belong to an Automata, and last as long as that.
 using Path = std::vector<const Edge*>;
 
 // A decision tree over a step's inputs. A null subtree has not been learned yet.

@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// It only keeps the books: it owns no block, and frees none.
 class Ledger : public Hooks {
  public:
   // This thread's, for blocks that a global may come to own: those of the program's start, of the

@@ -11,6 +11,8 @@
 
 namespace walsim::sim {
 
+// Keeps a copy of that memory to compare with. Only for the thread that made it, since it watches
+// the thread_locals of that one.
 class PlainMemory final : public Hooks {
  public:
   // Builds and freezes the system, and gives each cell's first value the code 0.

@@ -16,6 +16,8 @@ struct ExactState {
   std::size_t heap_words = 0;
 };
 
+// The process allocates on a ProcessHeap of its own. A saved state holds addresses, so only the run
+// that saved it can restore it.
 class RestorableRun : protected SoloRun {
  public:
   ~RestorableRun() override;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMostSnapshotWords = (std::size_t{24} << 20U) / sizeof(Word);
 
+// A replay from a snapshot has not followed its edges.
 struct Astray {};
 
 }  // namespace

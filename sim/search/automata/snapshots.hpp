@@ -10,6 +10,7 @@
 
 namespace walsim::sim {
 
+// It keeps a limited amount of them, and drops the oldest first.
 class Snapshots final : RestorableRun {
  public:
   // `nodes` are those of the process.

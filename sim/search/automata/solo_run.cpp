@@ -87,7 +87,7 @@ bool SoloRun::repeats(const Edge& edge) {
   return seen_ == edge;
 }
 
-bool SoloRun::did_the_rest(const Edge& edge) {
+bool SoloRun::matches_but_for_key(const Edge& edge) {
   collect_writes();
   const Step* next = process_->next();
   if ((next == nullptr) != (edge.next_key == 0)) return false;

@@ -10,8 +10,11 @@
 
 namespace walsim::sim {
 
+// Gives the code of a cell when a step first reads it. It may throw to break the step off.
 using CellValues = FunctionRef<Code(std::uint32_t cell)>;
 
+// It uses the system's own cells as scratch space, so the runs of one system must take turns on one
+// thread.
 class SoloRun : protected Host {
  public:
   SoloRun(System& system, ProcessId id);
@@ -44,8 +47,8 @@ class SoloRun : protected Host {
   // Called as a step first touches a cell: with the value to read, or with none for a write.
   virtual void supply(CellBase& cell, std::optional<Code> value);
 
-  // After retraces(): whether all else was as `edge` says, but for the key.
-  bool did_the_rest(const Edge& edge);
+  // After retraces(): whether all else was as `edge` says.
+  bool matches_but_for_key(const Edge& edge);
 
   // This also frees what the process has allocated for latest().
   void clear_latest();

@@ -28,6 +28,7 @@ inline void add_states(StateCount& sum, StateCount count, StateCount times = 1) 
     sum = kCountless;
 }
 
+// How far a search has got, for SearchOptions::on_progress.
 struct Progress {
   std::string phase;
   StateCount states = 0;
@@ -58,6 +59,7 @@ struct SearchOptions {
   // way to the breadth-first search.
   std::uint64_t large_work = 100'000'000;
 
+  bool advises_if_cut_short = true;  // why_incomplete then ends with what to try
   const std::atomic<bool>* interrupted = nullptr;
   std::function<void(const Progress&)> on_progress{};  // a few times a second, on one thread
   InquiryOf<Builder> inquiry{};

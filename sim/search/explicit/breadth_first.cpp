@@ -17,8 +17,8 @@ constexpr std::uint32_t kNoBlock = UINT32_MAX;
 
 // Goes by the number of states up to each level alone, which neither threads nor time can change.
 // That number grows roughly as a power of the depth, and the known run is rarely far from shortest.
-bool costs_too_much(const std::vector<double>& totals, const BreadthFirst::Errand& errand) {
-  const auto most = static_cast<double>(errand.most_states);
+bool costs_too_much(const std::vector<double>& totals, const BreadthFirst::KnownViolation& known) {
+  const auto most = static_cast<double>(known.most_states);
   if (totals.back() > most) return true;
   if (totals.back() < most / 32) return false;
   const std::size_t earlier = totals.size() * 7 / 8;
@@ -26,7 +26,7 @@ bool costs_too_much(const std::vector<double>& totals, const BreadthFirst::Erran
   if (earlier == 0) return false;
   const double power = std::log(totals.back() / totals[earlier - 1]) /
                        std::log(depth / static_cast<double>(earlier));
-  return totals.back() * std::pow(0.8 * static_cast<double>(errand.depth) / depth, power) > most;
+  return totals.back() * std::pow(0.8 * static_cast<double>(known.depth) / depth, power) > most;
 }
 
 // Takes the last level to be where every process has gone as deep as it is known to go, and the
@@ -204,7 +204,7 @@ BreadthFirst::BreadthFirst(StateSpace& space, Budget& budget, unsigned threads)
 
 BreadthFirst::~BreadthFirst() = default;
 
-std::optional<Finding> BreadthFirst::run(const State& start, std::optional<Errand> errand) {
+std::optional<Finding> BreadthFirst::run(const State& start, std::optional<KnownViolation> known) {
   make_room(threads_ * kStatesPerBlock * start.size() * sizeof(Code));
   while (workers_.size() < threads_) workers_.emplace_back(*this, start);
   note_writes();
@@ -214,7 +214,7 @@ std::optional<Finding> BreadthFirst::run(const State& start, std::optional<Erran
   std::vector<double> totals;
   for (BlockIds level; !(level = adopt(&Worker::fresh)).empty();) {
     totals.push_back(static_cast<double>(states()));
-    if (errand && costs_too_much(totals, *errand)) throw TooManyStates();
+    if (known && costs_too_much(totals, *known)) throw TooManyStates();
     budget_.estimate(share_done(totals, space_.automata()));
     expand_in_parallel(std::move(level));
     expand_suspects(adopt(&Worker::suspects));
@@ -325,15 +325,14 @@ Finding BreadthFirst::trace_back(State state, const Found& found) {
        link = blocks_[link.block].links[link.place]) {
     steps.push_back(link.step);
   }
-  Finding finding{found.failure.property, {}};
+  Path path;
   Successors next;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     space_.expand(state, next);
-    finding.path.push_back(next.steps[*step]);
-    space_.apply(state, next, *finding.path.back());
+    path.push_back(next.steps[*step]);
+    space_.apply(state, next, *path.back());
   }
-  if (found.failure.step != nullptr) finding.path.push_back(found.failure.step);
-  return finding;
+  return finding_of(found.failure, std::move(path));
 }
 
 }  // namespace walsim::sim

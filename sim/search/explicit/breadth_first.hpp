@@ -12,6 +12,7 @@
 
 namespace walsim::sim {
 
+// For one run(). Only the calling thread learns edges and looks at the budget.
 class BreadthFirst : Pinned {
  public:
   BreadthFirst(StateSpace& space, Budget& budget, unsigned threads);
@@ -20,13 +21,13 @@ class BreadthFirst : Pinned {
   struct TooManyStates : std::exception {};
 
   // A violation is known to lie within `depth` steps, and is worth this many states.
-  struct Errand {
+  struct KnownViolation {
     std::size_t depth;
     std::size_t most_states;
   };
 
-  // Throws OutOfBudget, or TooManyStates once it is clear that the errand costs too much.
-  std::optional<Finding> run(const State& start, std::optional<Errand> errand = {});
+  // Throws OutOfBudget, or TooManyStates once it is clear that `known` is not worth reaching.
+  std::optional<Finding> run(const State& start, std::optional<KnownViolation> known = {});
 
   [[nodiscard]] std::size_t states() const { return seen_.size(); }
 
@@ -40,8 +41,8 @@ class BreadthFirst : Pinned {
 
   // Some states of one level. Only their links outlive it.
   struct Block {
-    std::vector<std::uint8_t>
-        packed;  // each state's fingerprint, and its first `slots` of varying_
+    // Each state's fingerprint, and its first `slots` of varying_.
+    std::vector<std::uint8_t> packed;
     std::size_t slots = 0;
     std::vector<Link> links;
   };

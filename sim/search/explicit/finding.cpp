@@ -38,6 +38,11 @@ std::optional<Path> rerun(StateSpace& space, State state, const Schedule& schedu
 
 }  // namespace
 
+Finding finding_of(const Fault& fault, Path path) {
+  if (fault.step != nullptr) path.push_back(fault.step);
+  return {fault.property, std::move(path)};
+}
+
 void shrink(Finding& finding, StateSpace& space, Budget& budget, const State& start) {
   Schedule schedule = schedule_of(finding.path);
   const auto keep_best = [&] {

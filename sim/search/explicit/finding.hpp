@@ -1,3 +1,4 @@
+// Failing runs of the automata, and how they are made fit to show.
 #pragma once
 
 #include <string>
@@ -11,6 +12,9 @@ struct Finding {
   std::string property;
   Path path;
 };
+
+// `path` leads to the state in which `fault` shows.
+Finding finding_of(const Fault& fault, Path path);
 
 // Shortens a run from `start`. If the budget runs out, `finding` is the shortest so far.
 void shrink(Finding& finding, StateSpace& space, Budget& budget, const State& start);

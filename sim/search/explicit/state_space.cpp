@@ -27,6 +27,11 @@ StateSpace::StateSpace(Automata& automata, Budget& budget, std::optional<unsigne
       forbids_deadlock_(!automata.system().deadlock_property().empty()),
       released_later_(automata.process_count()) {}
 
+std::optional<ProcessId> StateSpace::owner(std::size_t slot) const {
+  if (slot < cell_count_) return automata_.system().cells()[slot]->owner();
+  return static_cast<ProcessId>(slot - cell_count_);
+}
+
 [[gnu::flatten]] bool StateSpace::try_expand(StateView state, Successors& out) const {
   out.steps.clear();
   out.blocked.clear();

@@ -22,8 +22,14 @@ inline Hash slot_hash(std::size_t slot, Code value) {
   return Random(std::uint64_t{slot} << 32U | value).next();
 }
 
+// The sum of its slot_hash()es, so that a step can update it.
 Hash fingerprint(StateView state);
 
+inline void apply_writes(State& state, std::span<const Write> writes) {
+  for (const Write write : writes) state[write.cell] = write.value;
+}
+
+// What can happen in one state. Callers reuse one, to spare its allocations.
 struct Successors {
   Path steps;                      // timeouts included; a step with a violation ends the run
   std::vector<ProcessId> blocked;  // those with work left
@@ -38,6 +44,8 @@ struct Fault {
   const Edge* step = nullptr;
 };
 
+// The automata and the budget must outlive it. Whatever is not const may learn, so it is for their
+// thread only, and may throw OutOfBudget.
 class StateSpace : Pinned {
  public:
   StateSpace(Automata& automata, Budget& budget, std::optional<unsigned> max_preemptions = {});
@@ -46,6 +54,9 @@ class StateSpace : Pinned {
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] State initial() const { return State(width_); }
   [[nodiscard]] std::size_t slot(ProcessId id) const { return cell_count_ + index(id); }
+
+  // The process whose node that slot holds, or to which the model says that its cell belongs.
+  [[nodiscard]] std::optional<ProcessId> owner(std::size_t slot) const;
 
   // Fills `out`, learning whatever that takes.
   void expand(StateView state, Successors& out);

@@ -21,7 +21,7 @@ Vertex source_of(const Graph& graph, ArcId id) {
 
 }  // namespace
 
-Paths::Processes Paths::blocked_at(Vertex vertex, const Region& region) const {
+WalkFinder::Processes WalkFinder::blocked_at(Vertex vertex, const Region& region) const {
   Processes blocked = ~Processes{0};
   for (const ArcId id : graph_.arcs_of(vertex)) {
     if (region.allows(graph_.arcs[id])) blocked &= ~bit_of(graph_.arcs[id]);
@@ -29,7 +29,7 @@ Paths::Processes Paths::blocked_at(Vertex vertex, const Region& region) const {
   return blocked;
 }
 
-std::optional<Walk> Paths::shortest(Vertex start, ArcTest may_take, ArcTest is_last) const {
+std::optional<Walk> WalkFinder::shortest(Vertex start, ArcTest may_take, ArcTest is_last) const {
   make_room(sizeof(ArcId) * std::uint64_t{graph_.size()});
   std::vector<ArcId> reached_by(graph_.size(), kNoArc);
   for (std::deque<Vertex> queue{start}; !queue.empty(); queue.pop_front()) {
@@ -54,16 +54,16 @@ std::optional<Walk> Paths::shortest(Vertex start, ArcTest may_take, ArcTest is_l
   return std::nullopt;
 }
 
-Walk Paths::walk_between(Vertex start, Vertex end, ArcTest may_take) const {
+Walk WalkFinder::walk_between(Vertex start, Vertex end, ArcTest may_take) const {
   if (start == end) return {};
   return shortest(start, may_take, [&](Vertex, const Arc& arc) { return arc.to == end; }).value();
 }
 
-Walk Paths::prefix_to(Vertex end) const {
+Walk WalkFinder::prefix_to(Vertex end) const {
   return walk_between(0, end, [](Vertex, const Arc&) { return true; });
 }
 
-std::optional<Walk> Paths::dead_end(const Region& region) const {
+std::optional<Walk> WalkFinder::dead_end(const Region& region) const {
   for (Vertex vertex = 0; vertex < graph_.size(); ++vertex) {
     budget_.tick();
     if (region.inside[vertex] && ~blocked_at(vertex, region) == 0) return prefix_to(vertex);
@@ -72,7 +72,7 @@ std::optional<Walk> Paths::dead_end(const Region& region) const {
 }
 
 // Heads for the nearest chance to do right by a process, until none is left, and then for home.
-Walk Paths::fair_tour(Vertex start, const Region& region, ArcTest may_take) const {
+Walk WalkFinder::fair_tour(Vertex start, const Region& region, ArcTest may_take) const {
   Processes served = blocked_at(start, region);
   const auto serves = [&](const Arc& arc) { return bit_of(arc) | blocked_at(arc.to, region); };
   const auto serves_another = [&](Vertex, const Arc& arc) { return (serves(arc) & ~served) != 0; };
@@ -88,7 +88,7 @@ Walk Paths::fair_tour(Vertex start, const Region& region, ArcTest may_take) cons
 }
 
 // One loop can visit all of a component, so under weak fairness there is no need to look at parts.
-std::optional<Lasso> Paths::fair_loop(const Region& region) const {
+std::optional<Lasso> WalkFinder::fair_loop(const Region& region) const {
   const Components components = components_of(graph_, region, budget_);
   const auto within = [&](Vertex from, const Arc& arc) {
     return region.keeps(arc) && components.of[arc.to] == components.of[from];
@@ -117,7 +117,7 @@ std::optional<Lasso> Paths::fair_loop(const Region& region) const {
 
 // Takes out each vertex at which a process could move that never moves within its component.
 // Returns whether there was one.
-bool Paths::leave_out_starvation(Region& region) const {
+bool WalkFinder::leave_out_starvation(Region& region) const {
   const Components components = components_of(graph_, region, budget_);
   bool found = false;
   for (Component component = 0; component < components.count(); ++component) {
@@ -137,7 +137,7 @@ bool Paths::leave_out_starvation(Region& region) const {
   return found;
 }
 
-std::optional<Lasso> Paths::lasting_loop(Region region) const {
+std::optional<Lasso> WalkFinder::lasting_loop(Region region) const {
   const auto times_out = [&](ArcId id) { return graph_.arcs[id].timeout; };
   std::optional<Lasso> lasso = fair_loop(region);
   if (!lasso || std::ranges::none_of(lasso->loop, times_out)) return lasso;
@@ -147,8 +147,8 @@ std::optional<Lasso> Paths::lasting_loop(Region region) const {
   return fair_loop(region);
 }
 
-Paths::Longest Paths::longest_stay(const Region& region, ArcTest counts,
-                                   std::uint32_t worth_a_walk) const {
+WalkFinder::Longest WalkFinder::longest_stay(const Region& region, ArcTest counts,
+                                             std::uint32_t worth_a_walk) const {
   const Components components = components_of(graph_, region, budget_);
   const auto within = [&](Vertex from, const Arc& arc) {
     return components.of[arc.to] == components.of[from];

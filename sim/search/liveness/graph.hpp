@@ -1,4 +1,4 @@
-// A graph of states, and the paths in it that decide liveness. It knows nothing of cells.
+// A graph of states, and the walks in it that decide liveness. It knows nothing of cells.
 #pragma once
 
 #include <boost/range/irange.hpp>
@@ -62,10 +62,10 @@ struct Stay {
 
 using ArcTest = FunctionRef<bool(Vertex from, const Arc& arc)>;
 
-// Every function throws OutOfBudget.
-class Paths {
+// Looks for walks in a graph, which must outlive it. Every function throws OutOfBudget.
+class WalkFinder {
  public:
-  Paths(const Graph& graph, Budget& budget) : graph_(graph), budget_(budget) {}
+  WalkFinder(const Graph& graph, Budget& budget) : graph_(graph), budget_(budget) {}
 
   // A shortest walk to a vertex of the region from which no process can go on.
   [[nodiscard]] std::optional<Walk> dead_end(const Region& region) const;

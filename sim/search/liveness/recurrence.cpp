@@ -120,7 +120,7 @@ bool leaves_nothing_open(const Automata& automata, const Obligation& obligation,
   const auto cell = static_cast<std::uint32_t>(obligation.open->id());
   const std::optional<Code> written = value_written(step, cell);
   const std::optional<Code> after = written ? written : value_read(step, cell);
-  return after && tickets_in(automata, *obligation.open, *after).empty();
+  return after && automata.value_of(*obligation.open, *after).empty();
 }
 
 // Where the debtor can get from these nodes with a ticket still open.
@@ -139,8 +139,7 @@ std::set<NodeId> nodes_in_debt(const Automata& automata, const Obligation& oblig
   return nodes;
 }
 
-}  // namespace
-
+// Those of `steps` that a loop made of them may take. No such loop takes any other.
 Path recurrent_among(Path steps) {
   for (std::size_t before = SIZE_MAX; steps.size() < before;) {
     before = steps.size();
@@ -151,19 +150,16 @@ Path recurrent_among(Path steps) {
   return steps;
 }
 
+}  // namespace
+
 bool loops_need_timeouts(const Automata& automata) {
   Path steps = steps_of(automata);
   std::erase_if(steps, [](const Edge* step) { return step->how == Readiness::timeout; });
   return recurrent_among(std::move(steps)).empty();
 }
 
-Tickets tickets_in(const Automata& automata, const Cell<Tickets>& cell, Code value) {
-  automata.system().cells()[cell.id()]->decode(value);
-  return cell.get();
-}
-
 bool settles_by_itself(Automata& automata, const Obligation& obligation) {
-  if (!tickets_in(automata, *obligation.open, 0).empty()) return false;
+  if (!automata.value_of(*obligation.open, 0).empty()) return false;
   Path steps = steps_of(automata);
   std::erase_if(steps,
                 [&](const Edge* step) { return leaves_nothing_open(automata, obligation, *step); });

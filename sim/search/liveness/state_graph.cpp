@@ -37,8 +37,7 @@ void StateGraph::note_situation(StateView state) {
   if (!is_new) return;
   std::vector<Tickets>& values = situations_.emplace_back();
   for (const Cell<Tickets>* cell : watched_) {
-    space_.automata().system().cells()[cell->id()]->decode(state[cell->id()]);
-    values.push_back(cell->get());
+    values.push_back(space_.automata().value_of(*cell, state[cell->id()]));
   }
 }
 

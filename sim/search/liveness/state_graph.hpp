@@ -10,6 +10,8 @@
 
 namespace walsim::sim {
 
+// It keeps no states: a vertex's arcs are in the order of its successors, which is enough to find a
+// walk's steps again.
 class StateGraph : Pinned {
  public:
   // What building and analysing the graph takes, for a system of a few processes.

@@ -15,8 +15,10 @@ namespace {
 constexpr std::uint64_t kLongestTimed = 2000;
 constexpr std::string_view kOverLimit = "the stopwatch has run out";
 
+// The system's liveness properties, where no judge looks for them.
 struct Unjudged : Liveness {};
 
+// The monitor that counts the steps of one ticket, and fails beyond the watch's limit.
 struct Stopwatch {
   Stopwatch(System& system, const Stopwatches::Watch& watch)
       : obligation(system.find<Unjudged>()->obligations[watch.obligation]),
@@ -48,28 +50,43 @@ struct Stopwatch {
 };
 
 std::uint64_t highest_count(Automata& automata) {
-  Cell<std::uint64_t>& steps = automata.system().find<Stopwatch>()->steps;
+  const Cell<std::uint64_t>& steps = automata.system().find<Stopwatch>()->steps;
   std::uint64_t highest = 0;
-  for (const Edge& edge : automata.edges()) {
-    for (const Write write : edge.writes) {
-      if (write.cell != steps.id()) continue;
-      steps.decode(write.value);
-      highest = std::max(highest, steps.get());
-    }
+  for (const Code value : automata.values_written(steps)) {
+    highest = std::max(highest, automata.value_of(steps, value));
   }
   return highest;
 }
 
-// Holds or is violated.
-SearchResult time(const Builder& build, const SearchOptions& options,
-                  const Stopwatches::Watch& watch, const Inspection& inspect) {
+// The newest open ticket of each value that the obligation's cell can have.
+std::set<Ticket> tickets_opened(const Automata& automata, const Obligation& obligation) {
+  std::set<Code> values = automata.values_written(*obligation.open);
+  values.insert(0);
+  std::set<Ticket> tickets;
+  for (const Code value : values) {
+    const Tickets open = automata.value_of(*obligation.open, value);
+    if (!open.empty()) tickets.insert(open.upto);
+  }
+  return tickets;
+}
+
+std::set<ProcessId> writers_of(const Automata& automata, const CellBase& cell) {
+  std::set<ProcessId> writers;
+  for (const Edge& edge : automata.edges()) {
+    if (std::ranges::count(edge.writes, cell.id(), &Write::cell) != 0) writers.insert(edge.process);
+  }
+  return writers;
+}
+
+// The result holds or is violated. Throws OutOfBudget otherwise.
+SearchResult search_timed(const Builder& build, const SearchOptions& options,
+                          const Stopwatches::Watch& watch, const Inspection& inspect) {
   const Builder timed = [plain = without_liveness(build), &watch](System& system) {
     plain(system);
     system.make<Stopwatch>(system, watch);
   };
   SearchResult result = search_safety(timed, options, inspect);
-  if (result.outcome == Outcome::incomplete)
-    throw OutOfBudget(result.why_incomplete.substr(0, result.why_incomplete.find(';')));
+  if (result.outcome == Outcome::incomplete) throw OutOfBudget(result.why_incomplete);
   return result;
 }
 
@@ -92,25 +109,12 @@ Stopwatches::Stopwatches(Automata& automata) {
       continue;
     }
     forbids_restless_loops = true;
-    std::set<Code> values{0};
-    std::set<ProcessId> writers;
-    for (const Edge& edge : automata.edges()) {
-      for (const Write write : edge.writes) {
-        if (write.cell != obligation.open->id()) continue;
-        values.insert(write.value);
-        writers.insert(edge.process);
-      }
-    }
-    std::set<Ticket> tickets;
-    for (const Code value : values) {
-      if (const Tickets open = tickets_in(automata, *obligation.open, value); !open.empty())
-        tickets.insert(open.upto);
-    }
+    const std::set<ProcessId> writers = writers_of(automata, *obligation.open);
     // A count that is far beyond what the debtor could do without repeating itself suggests a loop.
     const std::uint64_t patience =
         std::min<std::uint64_t>(2 * automata.nodes(obligation.debtor).size() + 32, kLongestTimed);
     const bool has_limit = obligation.limit != 0;
-    for (const Ticket ticket : tickets)
+    for (const Ticket ticket : tickets_opened(automata, obligation))
       watches_.push_back({i, obligation.property, ticket, has_limit ? obligation.limit : patience,
                           has_limit, writers});
   }
@@ -119,12 +123,13 @@ Stopwatches::Stopwatches(Automata& automata) {
 
 bool Stopwatches::decide(const Builder& build, SearchOptions options, SearchResult& result) const {
   options.inquiry.clear();
+  options.advises_if_cut_short = false;
   std::map<std::string, Watch> longest;  // by property, with the count in place of the limit
   for (Watch watch : watches_) {
     std::optional<std::uint64_t> steps;
-    SearchResult timed =
-        time(build, options, watch,
-             [&](Automata& automata, StateCount /*states*/) { steps = highest_count(automata); });
+    SearchResult timed = search_timed(
+        build, options, watch,
+        [&](Automata& automata, StateCount /*states*/) { steps = highest_count(automata); });
     if (timed.violation) {
       if (!watch.is_promised && timed.violation->message == kOverLimit) return false;
       report_breach(build, watch.property, {std::move(timed.schedule)}, result);
@@ -143,7 +148,7 @@ bool Stopwatches::decide(const Builder& build, SearchOptions options, SearchResu
   for (auto& [property, watch] : longest) {
     if (watch.limit-- == 0) continue;
     result.worst_cases.push_back(
-        {property, watch.limit + 1, time(build, options, watch, {}).schedule});
+        {property, watch.limit + 1, search_timed(build, options, watch, {}).schedule});
     confirm_worst_case(build, result.worst_cases.back());
   }
   return true;

@@ -12,6 +12,7 @@ namespace walsim::sim {
 // Builds the system so that no judge sees its liveness properties.
 Builder without_liveness(const Builder& build);
 
+// One search for each ticket of each bounded obligation.
 class Stopwatches {
  public:
   // Takes what it needs from a search of without_liveness() that has held.

@@ -19,7 +19,7 @@ bool ExactRun::follows(const Edge& edge, std::span<const Write> stand_ins) {
   plain().compare();
   if (same) {
     for (const Write write : latest().writes) note_lookalike(*system().cells()[write.cell]);
-    same = did_the_rest(edge);
+    same = matches_but_for_key(edge);
   }
   leave_step();
   return same;

@@ -35,10 +35,7 @@ Fusion::Fusion(StateSpace& space, const Symmetry& symmetry)
 Fusion::Use Fusion::use(ProcessId id, std::uint32_t slot, Locks locks, bool writes) const {
   const std::optional<ProcessId> leader = symmetry_.leader(id);
   auto user = static_cast<std::uint32_t>(leader.value_or(id));
-  if (leader && (slot < lock_of_.size() ? automata_.system().cells()[slot]->owner() != id
-                                        : slot != space_.slot(id))) {
-    user = kAnyone;
-  }
+  if (leader && space_.owner(slot) != id) user = kAnyone;
   return {symmetry_.leaders_slot(slot), user, locks, writes};
 }
 

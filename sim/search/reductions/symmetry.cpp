@@ -43,10 +43,7 @@ Symmetry::Symmetry(StateSpace& space, Budget& budget, bool enabled)
 }
 
 std::uint32_t Symmetry::leaders_slot(std::uint32_t slot) const {
-  const Automata& automata = space_.automata();
-  const std::optional<ProcessId> owner = slot < automata.cell_count()
-                                             ? automata.system().cells()[slot]->owner()
-                                             : static_cast<ProcessId>(slot - automata.cell_count());
+  const std::optional<ProcessId> owner = space_.owner(slot);
   if (!owner || !leader(*owner)) return slot;
   auto place = static_cast<Swap>(std::ranges::find(members_, *owner) - members_.begin());
   while (members_[place] != leader(*owner)) slot = renamings_.at(--place).slot(slot);
@@ -56,7 +53,7 @@ std::uint32_t Symmetry::leaders_slot(std::uint32_t slot) const {
 const std::vector<ProcessId>& Symmetry::named(std::uint32_t queue, Code value) {
   const auto [entry, is_new] = named_.try_emplace(slot_hash(queue, value));
   if (is_new) {
-    space_.automata().system().cells()[cell_of(queues_[queue])]->decode(value);
+    space_.automata().decode(cell_of(queues_[queue]), value);
     entry->second = queues_[queue].members();
   }
   return entry->second;
@@ -83,7 +80,7 @@ const Symmetry::Plan* Symmetry::plan(StateView shared, std::span<const Write> wr
     key += slot_hash(cell_of(queue), shared[cell_of(queue)]);
   if (const auto known = plans_.find(key); known != plans_.end()) return &known->second;
   State after(shared.begin(), shared.end());
-  for (const Write write : writes) after[write.cell] = write.value;
+  apply_writes(after, writes);
   return &(plans_[key] = make_plan(shared, std::move(after)));
 }
 
@@ -167,7 +164,7 @@ void Symmetry::audit(std::size_t most_images) {
 
 // Outside the members' own cells, a value may tell members apart only by naming them in a queue.
 void Symmetry::audit_write(Swap swap, Write write) {
-  const std::optional<ProcessId> owner = space_.automata().system().cells()[write.cell]->owner();
+  const std::optional<ProcessId> owner = space_.owner(write.cell);
   if (owner && leader(*owner) && !is_queue(write.cell)) return;
   if (is_queue(write.cell)) {
     State state = space_.initial();

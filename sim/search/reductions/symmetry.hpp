@@ -11,6 +11,8 @@
 
 namespace walsim::sim {
 
+// It trusts no claim of the model's: whatever is not const may learn edges, and throws NotAlike if
+// the claim turns out false.
 class Symmetry : Pinned {
  public:
   // Swap number i exchanges members()[i] with the next, which is of the same group.

@@ -112,12 +112,12 @@ const Edge* pick(const Path& steps, const Edge* last, bool stay, Random& random)
   return among[random.below(among.size())];
 }
 
-struct Walk {
+struct RandomWalk {
   Path path;
   std::optional<Fault> failure;
 };
 
-Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Random& random) {
+RandomWalk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Random& random) {
   System system;
   {
     // A builder may give a global a new block, which the automata's processes then use too.
@@ -131,7 +131,7 @@ Walk walk(const Builder& build, StateSpace& space, const Schedule& prefix, Rando
   for (const Edge* edge : lead.path) twin.take(*edge);
   State& state = lead.state;
   const std::uint32_t turn = 1U << random.below(6);
-  Walk result;
+  RandomWalk result;
   Successors next;
   for (std::size_t stale = 0; stale < kStepsWithoutNews; ++stale) {
     const std::size_t known = automata.edges().size();
@@ -159,11 +159,9 @@ std::optional<Finding> audit_walks(const Builder& build, StateSpace& space, Budg
   for (std::size_t done = 0, steps = 0;
        done < kMostWalks * effort && steps < kStepsOfAllWalks * effort; ++done) {
     budget.check();
-    Walk result = walk(build, space, prefix, random);
+    RandomWalk result = walk(build, space, prefix, random);
     steps += result.path.size();
-    if (!result.failure) continue;
-    if (result.failure->step != nullptr) result.path.push_back(result.failure->step);
-    return Finding{result.failure->property, std::move(result.path)};
+    if (result.failure) return finding_of(*result.failure, std::move(result.path));
   }
   return std::nullopt;
 }

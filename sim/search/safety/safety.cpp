@@ -3,50 +3,16 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
-#include <algorithm>
-
 #include "sim/base/errors.hpp"
 #include "sim/search/explicit/breadth_first.hpp"
 #include "sim/search/proof/merges.hpp"
+#include "sim/search/safety/advice.hpp"
 #include "sim/search/safety/audit.hpp"
 #include "sim/search/safety/difference.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::sim {
 namespace {
-
-constexpr std::size_t kManyOutcomes = 1000;
-
-// Empty unless one step has so many outcomes that nothing else matters.
-std::string too_many_choices(const Automata& automata) {
-  for (const ProcessId id : automata.system().processes()) {
-    for (const Node& node : automata.nodes(id)) {
-      if (node.edges.size() < kManyOutcomes || node.edges.back()->move().choices.empty()) continue;
-      return fmt::format("try fewer choices for {}, one of whose steps has at least {} outcomes",
-                         automata.system().name(id), node.edges.size());
-    }
-  }
-  return {};
-}
-
-// The process with the most nodes has the most work, and its states multiply all the others'.
-std::string what_to_shrink(const Automata& automata, const SearchOptions& options) {
-  const auto processes = automata.system().processes();
-  if (processes.empty()) return {};
-  if (std::string advice = too_many_choices(automata); !advice.empty()) return advice;
-  const ProcessId largest = *std::ranges::max_element(
-      processes, {}, [&](ProcessId id) { return automata.nodes(id).size(); });
-  if (processes.size() == 1) return "try less work for " + automata.system().name(largest);
-  const char* other_search = options.max_preemptions             ? "a lower bound on preemptions"
-                             : options.strategy == Strategy::bfs ? "the search by sets"
-                             : options.reduce                    ? "a bound on preemptions"
-                                                                 : "reductions";
-  return fmt::format(
-      "try fewer than {} processes, less work for {} (the largest, with {} states of its own), or "
-      "{}",
-      processes.size(), automata.system().name(largest), automata.nodes(largest).size(),
-      other_search);
-}
 
 // What a search may try. If that goes wrong, a new search does without it.
 struct Shortcuts {
@@ -63,6 +29,7 @@ struct NeedsCloserLook : std::exception {
   std::string property;
 };
 
+// One attempt with one set of shortcuts, on automata of its own.
 class Search {
  public:
   Search(const Builder& build, const SearchOptions& options, Budget& budget, Shortcuts shortcuts)
@@ -105,7 +72,7 @@ class Search {
       result_.goals_missed = automata_.goals_missed();
     } else if (!violated_without_trace_.empty()) {
       result_.why_incomplete += " while tracing a violation of " + violated_without_trace_;
-    } else if (limit_met() != Limit::interrupt) {
+    } else if (options_.advises_if_cut_short && limit_met() != Limit::interrupt) {
       result_.why_incomplete += "; " + what_to_shrink(automata_, options_);
     }
     return result_;
@@ -261,8 +228,10 @@ class Search {
     }
     if (finding_) return;
     // Whether the survey or a thread gets there first must not decide the trace.
-    if (options_.strategy == Strategy::automatic) survey.finish();
-    if (options_.strategy == Strategy::automatic) finding_ = survey.finding();
+    if (options_.strategy == Strategy::automatic) {
+      survey.finish();
+      finding_ = survey.finding();
+    }
     if (finding_) return;
     if (exact_answers_) throw NeedsCloserLook(without_loosening());
     throw NeedsCloserLook({shortcuts_.symmetry, false, false}, violated);
@@ -272,14 +241,14 @@ class Search {
     malloc_trim(0);
     if (only_for_the_trace) budget_.on_trouble({});
     BreadthFirst bfs(space_, budget_, options_.threads);
-    std::optional<BreadthFirst::Errand> errand;
+    std::optional<BreadthFirst::KnownViolation> known;
     if (finding_ && only_for_the_trace)
-      errand = {finding_->path.size(), options_.most_states_for_shortest};
+      known = {finding_->path.size(), options_.most_states_for_shortest};
     std::optional<Finding> shortest;
     try {
       counting(
           only_for_the_trace ? "looking for a shortest trace" : "searching breadth-first",
-          [&] { return bfs.states(); }, [&] { shortest = bfs.run(start_, errand); });
+          [&] { return bfs.states(); }, [&] { shortest = bfs.run(start_, known); });
     } catch (const BreadthFirst::TooManyStates&) {
       return;
     }

@@ -9,6 +9,7 @@
 
 namespace walsim::sim {
 
+// Vectors are packed together in a box, and the use of one unpacks them all.
 class Archive : Pinned {
  public:
   // How many vectors one stands for.

@@ -12,6 +12,7 @@
 
 namespace walsim::sim {
 
+// The first thread is the one that constructs it.
 class Desk : Pinned {
  public:
   // Guards the numbers of locals.

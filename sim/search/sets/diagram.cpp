@@ -6,6 +6,7 @@
 namespace walsim::sim {
 namespace {
 
+// Operations in the cache. Loosening goes on with the next numbers.
 constexpr Hash kUnite = Hash{1} << 32U;
 constexpr Hash kSubtract = Hash{2} << 32U;
 constexpr Hash kIncludes = Hash{3} << 32U;

@@ -8,6 +8,7 @@
 
 namespace walsim::sim {
 
+// One thread's own. The members of a group must have neighbouring levels.
 class Exchange : Pinned {
  public:
   Exchange(const Workshop& shop, Diagram& diagram);

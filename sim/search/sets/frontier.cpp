@@ -32,7 +32,7 @@ std::optional<VectorId> Frontier::deliver(StateView shared, Hash print,
   if (diagram_.includes(target.expanded, set)) return std::nullopt;
   if (target.waiting == kEmpty) {
     scratch_.assign(shared.begin(), shared.end());
-    for (const Write write : writes) scratch_[write.cell] = write.value;
+    apply_writes(scratch_, writes);
     enqueue(id, scratch_);
   }
   target.waiting = diagram_.unite(target.waiting, set);

@@ -44,7 +44,7 @@ class Frontier : Pinned {
   struct Turn {
     ValueOrder::Key key;
     VectorId vector;
-    std::uint64_t ticket;
+    std::uint64_t ticket;  // among equal keys, the first to come goes first
     bool operator<(const Turn& other) const {
       return std::tie(key, ticket) > std::tie(other.key, other.ticket);
     }

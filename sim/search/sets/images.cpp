@@ -103,7 +103,7 @@ void Images::spread(Level level) {
     here.is_open[from] = 0;
     if (was_cut_short_) continue;
     bool concerns_others = moves_.is_touched_from_below(level);
-    const Moves::Options own = moves_.of(level, from, cells_, here.view);
+    const Moves::Span own = moves_.of(level, from, cells_, here.view);
     for (std::size_t i = 0; i < own.size(); ++i) {
       const LocalMove move = own[i];
       if (move.effect == kNoEffect) {
@@ -117,16 +117,20 @@ void Images::spread(Level level) {
   }
 }
 
+// Leaves out the moves that stay within the level, which spread() takes.
+inline void Images::settle_effects(Level level, Set rest, const Moves::Span& own) {
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (own[i].effect != kNoEffect) settle_own(level, own[i], rest);
+  }
+}
+
 // Takes the steps that concern this level and a deeper one, and nothing else.
 void Images::cross_levels(Level level, Branch branch) {
   Scratch& here = levels_[level];
   if (moves_.is_touched_from_below(level)) {
     settle_deeper(level, branch.value, fire(level + 1, branch.rest), 0);
   }
-  const Moves::Options own = moves_.of(level, branch.value, cells_, here.view);
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    if (own[i].effect != kNoEffect) settle_own(level, own[i], branch.rest);
-  }
+  settle_effects(level, branch.rest, moves_.of(level, branch.value, cells_, here.view));
   for (const auto [effect, reached] : here.outcomes) {
     if (effect == kWithinVector)
       pass_on(here, {reached.value, close_from(level + 1, reached.rest)});
@@ -143,19 +147,17 @@ std::span<const Image> Images::successors(Set set) {
 // The steps of this level and those below that close() does not take there.
 Images::List Images::fire(Level level, Set set) {
   Scratch& here = levels_[level];
-  const Hash operation = here.view + kFire + firing();
+  const Hash operation = here.view + kFire + wanted_offset();
   if (const auto known = diagram_.recall(operation, set)) return *known;
   for (const Branch branch : diagram_.branches(set)) {
     if (level + 1 < moves_.first_silent_level()) {
       settle_deeper(level, branch.value, fire(level + 1, branch.rest), 0);
     }
-    const Moves::Options own = moves_.of(level, branch.value, cells_, here.view);
+    const Moves::Span own = moves_.of(level, branch.value, cells_, here.view);
     if (wanted_ == Wanted::readiness) {
       settle_all(level, branch, own);
-      continue;
-    }
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      if (own[i].effect != kNoEffect) settle_own(level, own[i], branch.rest);
+    } else {
+      settle_effects(level, branch.rest, own);
     }
   }
   if (closure_ == Closure::vector) {
@@ -166,7 +168,7 @@ Images::List Images::fire(Level level, Set set) {
 
 // Only the level `mover` steps, with values assumed for some cells of higher levels.
 Images::List Images::fire_alone(Level level, Set set, Level mover, Hash assumptions) {
-  const Hash operation = levels_[mover].view + assumptions + kFireAlone + firing();
+  const Hash operation = levels_[mover].view + assumptions + kFireAlone + wanted_offset();
   if (const auto known = diagram_.recall(operation, set)) return *known;
   for (const Branch branch : diagram_.branches(set)) {
     if (level != mover) {
@@ -179,10 +181,12 @@ Images::List Images::fire_alone(Level level, Set set, Level mover, Hash assumpti
   return diagram_.memorize(operation, set, finish(level));
 }
 
-// Keeps apart what the cache has for each kind.
-Hash Images::firing() const { return static_cast<Hash>(wanted_) * kOperations; }
+// Added to an operation, it keeps apart what the cache has for each value of wanted_.
+Hash Images::wanted_offset() const { return static_cast<Hash>(wanted_) * kOperations; }
 
-void Images::settle_all(Level level, Branch branch, const Moves::Options& own) {
+// For a local that has had a question, so that spread() has taken none of these moves; or to learn
+// whether it is ready.
+void Images::settle_all(Level level, Branch branch, const Moves::Span& own) {
   if (wanted_ == Wanted::readiness && own.ready()) return add_outcome(level, kReady, branch);
   for (std::size_t i = 0; i < own.size(); ++i) {
     if (wanted_ != Wanted::readiness || moves_.effect(own[i].effect).question)

@@ -59,10 +59,10 @@ class Images : Pinned {
   };
 
   struct Scratch {
-    Hash view = 0;  // of the shared cells that this level and those below depend on
-    std::vector<Set> rest_of;
-    std::vector<std::uint8_t> is_open;
-    std::vector<Local> open;
+    Hash view = 0;             // of the shared cells that this level and those below depend on
+    std::vector<Set> rest_of;  // by local: what lies below it in the node that is being closed
+    std::vector<std::uint8_t> is_open;  // by local: whether it is waiting in `open`
+    std::vector<Local> open;            // those whose rest has grown, and is yet to be passed on
     std::vector<Branch> branches;
     std::vector<Outcome> outcomes;
     Buckets buckets;
@@ -73,9 +73,10 @@ class Images : Pinned {
   void pass_on(Scratch& here, Branch branch);
   void cross_levels(Level level, Branch branch);
   List fire(Level level, Set set);
-  void settle_all(Level level, Branch branch, const Moves::Options& own);
+  void settle_effects(Level level, Set rest, const Moves::Span& own);
+  void settle_all(Level level, Branch branch, const Moves::Span& own);
   List fire_alone(Level level, Set set, Level mover, Hash assumptions);
-  [[nodiscard]] Hash firing() const;
+  [[nodiscard]] Hash wanted_offset() const;
   void settle_own(Level level, LocalMove move, Set rest);
   void settle_deeper(Level level, Local local, List below, Hash assumptions);
   void add_outcome(Level level, EffectId effect, Branch branch);

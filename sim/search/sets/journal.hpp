@@ -7,11 +7,12 @@
 
 namespace walsim::sim {
 
+// Enough to walk back from a failure to the start. Its sets are kept through collections.
 struct Journal {
   struct Visit {
     VectorId vector;
-    Set input;
-    Set closed;
+    Set input;   // the states that it began with
+    Set closed;  // and all that they led to within the vector
   };
 
   struct Delivery {

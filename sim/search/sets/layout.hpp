@@ -14,6 +14,8 @@ namespace walsim::sim {
 using Local = std::uint32_t;
 using Level = std::uint32_t;
 
+// All threads share it. While they run, whatever numbers locals or reads their parts needs the
+// desk's lock.
 class Layout : Pinned {
  public:
   static constexpr Level kShared = UINT32_MAX;

@@ -6,6 +6,7 @@
 namespace walsim::sim {
 namespace {
 
+// Operations in the diagram's cache, numbered after its own.
 constexpr Hash kProject = Hash{4} << 32U;
 constexpr Hash kOutline = Hash{5} << 32U;
 constexpr std::uint32_t kNoKind = UINT32_MAX;

@@ -55,9 +55,9 @@ struct Workshop {
 class Moves : Pinned {
  public:
   // The moves of a local. They outlast the compiling of others.
-  class Options {
+  class Span {
    public:
-    Options(const std::vector<LocalMove>& leaves, std::size_t head)
+    Span(const std::vector<LocalMove>& leaves, std::size_t head)
         : leaves_(leaves), head_(head), size_(leaves[head].to) {}
 
     [[nodiscard]] std::size_t size() const { return size_; }
@@ -75,17 +75,17 @@ class Moves : Pinned {
   explicit Moves(const Workshop& shop);
 
   // `cells` has the shared cells, and kUnknown or an assumed value for the others.
-  Options of(Level level, Local local, StateView cells) {
-    return options(find_leaf(level, local, cells));
+  Span of(Level level, Local local, StateView cells) {
+    return span_at(find_leaf(level, local, cells));
   }
 
   // The same, and quicker if the last call for this local had the same `view`. That must be a
   // hash of all the cells that the level's moves have depended on.
-  Options of(Level level, Local local, StateView cells, Hash view) {
+  Span of(Level level, Local local, StateView cells, Hash view) {
     std::vector<Latest>& latest = latest_[level];
     if (local >= latest.size()) latest.resize(local + 1);
     if (latest[local].view != view) latest[local] = {view, find_leaf(level, local, cells)};
-    return options(latest[local].leaf);
+    return span_at(latest[local].leaf);
   }
 
   // The levels from this one on have had no move with an effect.
@@ -133,7 +133,7 @@ class Moves : Pinned {
     return tree != kMissing ? tree : compile(level, local, cells);
   }
 
-  [[nodiscard]] Options options(Tree leaf) const { return {leaves_, leaf - kLeaf}; }
+  [[nodiscard]] Span span_at(Tree leaf) const { return {leaves_, leaf - kLeaf}; }
 
   Tree compile(Level level, Local local, StateView cells);
   Tree add_leaf(Level level, const Compiler& compiler);

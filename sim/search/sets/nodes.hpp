@@ -22,6 +22,7 @@ struct Branch {
   bool operator==(const Branch&) const = default;
 };
 
+// One thread's own. It throws OutOfBudget when it is full.
 class Nodes : Pinned {
  public:
   explicit Nodes(const Budget& budget);

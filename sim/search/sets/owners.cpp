@@ -28,15 +28,9 @@ std::vector<Usage> usage_of_cells(const Automata& automata) {
 
 // The only process that has been seen in `queue`, if there is just one.
 std::optional<ProcessId> sole_member(const Automata& automata, const Alike::Queue& queue) {
-  std::set<Code> values;
-  for (const Edge& edge : automata.edges()) {
-    for (const Write& write : edge.writes) {
-      if (write.cell == queue.cell->id()) values.insert(write.value);
-    }
-  }
   std::set<ProcessId> members;
-  for (const Code value : values) {
-    automata.system().cells()[queue.cell->id()]->decode(value);
+  for (const Code value : automata.values_written(*queue.cell)) {
+    automata.decode(queue.cell->id(), value);
     for (const ProcessId id : queue.members()) members.insert(id);
   }
   return members.size() == 1 ? std::optional(*members.begin()) : std::nullopt;

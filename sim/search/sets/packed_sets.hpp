@@ -18,6 +18,7 @@ struct PackedSets {
   std::size_t sets = 0;
 };
 
+// It keeps its table from one pack() to the next, so that a small pack costs little.
 class Packer {
  public:
   PackedSets pack(const Nodes& nodes, std::span<const Set> sets);

@@ -21,6 +21,7 @@ struct Parcel {
   PackedSets sets;
 };
 
+// For any thread. A region stays with the thread that first fetches it.
 class Regions : Pinned {
  public:
   static constexpr std::size_t kCells = 3;

@@ -13,11 +13,11 @@ constexpr std::uint64_t kVisitsBetweenLooksAhead = 64;
 // In the units of Visitor::work(), twice that of one process from one state, breadth-first.
 constexpr double kWorkOfAStep = 10;
 
-// In parts of the work that makes a search large.
+// Options::large_work is divided by these: for a visitor's patience, for its work between two
+// exchanges with other threads, and for the least number of vectors that threads share.
 constexpr std::uint64_t kPatienceParts = 25;
 constexpr std::uint64_t kExchangeParts = 50;
-constexpr std::uint64_t kSharingParts =
-    100'000;  // with fewer vectors than this, one thread is best
+constexpr std::uint64_t kSharingParts = 100'000;
 
 }  // namespace
 

@@ -10,6 +10,8 @@
 
 namespace walsim::sim {
 
+// All that it is given must outlive it. After FusedTooMuch, a new one can go on with the same
+// survey, symmetry and fusion.
 class SetSearch : Pinned {
  public:
   // What it has made of the automata. The count depends on this.
@@ -23,8 +25,8 @@ class SetSearch : Pinned {
     std::optional<Guesses> guesses{};        // of an earlier search, in place of its own
     bool takes_lucky_finds = false;          // a failing run of the survey ends the search
     std::size_t least_garbage = 32U << 20U;  // bytes between two collections
-    std::uint64_t large_work =
-        SearchOptions().large_work;  // all its other measures follow from this
+    // All its other measures of work follow from this.
+    std::uint64_t large_work = SearchOptions().large_work;
   };
 
   // It starts where `survey` does.

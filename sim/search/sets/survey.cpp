@@ -63,11 +63,8 @@ void Survey::run(FunctionRef<void()> meanwhile) {
   if (order_.ranks().rank(state) > order_.ranks().rank(furthest_)) furthest_ = state;
 }
 
-void Survey::judge(const State& state, const Successors& next, Path path) {
-  const std::optional<Fault> failure = space_.failure(state, next);
-  if (!failure) return;
-  if (failure->step != nullptr) path.push_back(failure->step);
-  finding_ = Finding{failure->property, std::move(path)};
+void Survey::judge(const State& state, const Successors& next, const Path& path) {
+  if (const auto failure = space_.failure(state, next)) finding_ = finding_of(*failure, path);
 }
 
 // A timeout is always slow, or a process that polls would take up the run.

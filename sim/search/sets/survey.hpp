@@ -28,7 +28,7 @@ class Survey : Pinned {
 
  private:
   void run(FunctionRef<void()> meanwhile = {});
-  void judge(const State& state, const Successors& next, Path path);
+  void judge(const State& state, const Successors& next, const Path& path);
   const Edge& pick(const Path& steps);
 
   StateSpace& space_;

@@ -31,7 +31,7 @@ VectorId Vectors::find(StateView shared, Hash print, std::span<const Write> writ
 
 const std::uint8_t* Vectors::store(StateView shared, std::span<const Write> writes) {
   scratch_.assign(shared.begin(), shared.end());
-  for (const Write write : writes) scratch_[write.cell] = write.value;
+  apply_writes(scratch_, writes);
   const std::size_t most = scratch_.size() * kMostBytesPerCode;
   if (chunks_.empty() || chunk_used_ + most > chunks_.back().size()) {
     chunks_.emplace_back(kChunkBytes + most);

@@ -11,17 +11,18 @@ namespace walsim::sim {
 
 using VectorId = std::uint32_t;
 
+// One thread's own. Vectors are told apart by their fingerprints, and an entry never moves.
 class Vectors : Pinned {
  public:
   static constexpr std::uint32_t kNoBox = UINT32_MAX;
 
   struct Entry {
-    Hash print;
-    const std::uint8_t* packed;
-    Set expanded = kEmpty;
-    Set waiting = kEmpty;
-    std::uint32_t box = kNoBox;  // where the archive has `expanded`
-    std::uint32_t last_used = 0;
+    Hash print;                   // the fingerprint
+    const std::uint8_t* packed;   // the codes of its cells
+    Set expanded = kEmpty;        // states whose steps have been taken
+    Set waiting = kEmpty;         // states that have been delivered since
+    std::uint32_t box = kNoBox;   // where the archive has `expanded`
+    std::uint32_t last_used = 0;  // in the archive's rounds
   };
 
   explicit Vectors(std::size_t width);

@@ -129,7 +129,7 @@ class WalkBack {
   bool step_back(Set set, Image image) {
     const std::vector<Write>& writes = visitor_.moves.effect(image.effect).shared;
     State target = shared_;
-    for (const Write write : writes) target[write.cell] = write.value;
+    apply_writes(target, writes);
     const Symmetry::Plan as_it_is{{}, {Symmetry::Swaps()}};
     const Symmetry::Plan* plan = shop_.symmetry.plan(shared_, writes);
     for (const Symmetry::Swaps& swaps : (plan != nullptr ? *plan : as_it_is).arrangements) {
@@ -186,8 +186,7 @@ Finding run_to_failure(const Workshop& shop, Visitor& visitor) {
   shop.space.expand(waypoints.back(), next);
   const std::optional<Fault> failure = shop.space.failure(waypoints.back(), next);
   if (!failure) throw NotAlike();
-  if (failure->step != nullptr) path.push_back(failure->step);
-  return {failure->property, std::move(path)};
+  return finding_of(*failure, std::move(path));
 }
 
 }  // namespace walsim::sim
