@@ -160,16 +160,22 @@ inline Program generate_watched(std::uint64_t seed) {
   return program;
 }
 
-// One of the first two processes opens a ticket, and the first closes it.
-inline Program generate_indebted(std::uint64_t seed) {
+// As generate(), but with nothing that can fail.
+inline Program generate_safe(std::uint64_t seed) {
   Program program = generate(seed);
-  Random random(~seed);
   program.forbids_deadlock = false;
   for (std::vector<Instruction>& code : program.processes) {
     for (Instruction& each : code) {
       if (each.op == Op::expect_not || each.op == Op::await_watched) each.op = Op::load;
     }
   }
+  return program;
+}
+
+// One of the first two processes opens a ticket, and the first closes it.
+inline Program generate_indebted(std::uint64_t seed) {
+  Program program = generate_safe(seed);
+  Random random(~seed);
   std::vector<Instruction>& opener = program.processes[random.below(4) / 3];
   opener.insert(opener.begin() + random.below(2), {Op::owe, 0, 0, 0});
   program.processes[0].push_back({Op::pay, 0, 0, 0});

@@ -10,13 +10,11 @@
 namespace walsim::sim::generated {
 namespace {
 
-// Nothing in it fails, but for what is planted.
+// Nothing in it fails but what is planted, and its waits for cells time out.
 Program harmless_program(std::uint64_t seed) {
-  Program program = generate(seed);
-  program.forbids_deadlock = false;
+  Program program = generate_safe(seed);
   for (std::vector<Instruction>& code : program.processes) {
     for (Instruction& each : code) {
-      if (each.op == Op::expect_not || each.op == Op::await_watched) each.op = Op::load;
       if (each.op == Op::await) each.op = Op::await_or_time_out;
     }
   }

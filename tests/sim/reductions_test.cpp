@@ -5,6 +5,7 @@
 #include "sim/base/hooks.hpp"
 #include "sim/process/alike.hpp"
 #include "sim/process/lock.hpp"
+#include "sim/search/search.hpp"
 #include "sim/search/sets/set_search.hpp"
 
 namespace walsim::sim {

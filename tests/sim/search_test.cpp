@@ -1,12 +1,12 @@
 #include "sim/search/search.hpp"
-#include "sim/base/sanitizers.hpp"
 
 #include <gtest/gtest.h>
 
 #include "sim/base/errors.hpp"
+#include "sim/base/memory_use.hpp"
+#include "sim/base/sanitizers.hpp"
 #include "sim/config/experiment.hpp"
-#include "sim/process/lock.hpp"
-#include "sim/search/base/budget.hpp"
+#include "sim/process/cell.hpp"
 #include "sim/shrink/moves.hpp"
 
 namespace walsim::sim {

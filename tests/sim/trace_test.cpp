@@ -1,11 +1,11 @@
 #include "sim/trace/trace.hpp"
-#include "sim/process/obligation.hpp"
 
 #include <gtest/gtest.h>
 
 #include "sim/base/errors.hpp"
 #include "sim/process/execution.hpp"
 #include "sim/process/lock.hpp"
+#include "sim/process/obligation.hpp"
 #include "sim/process/private.hpp"
 #include "sim/run/fair.hpp"
 #include "sim/trace/recorder.hpp"
