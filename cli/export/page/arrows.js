@@ -3,7 +3,7 @@
 
 const TRACKS_IN_GAP = 4;
 const TRACK_WIDTH = 5;
-const HEAD = 6;
+const ARROWHEAD = 6;
 
 function makeSvg(tag, attributes = {}) {
   const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
@@ -27,10 +27,10 @@ function drawArrows(svg, arrows) {
   const origin = svg.getBoundingClientRect();
   const placed = [];
   const routes = arrows.map(({kind, from, to}) => ({
-                              kind: from.matches('.minor') && kind === 'saw' ? 'saw minor' : kind,
-                              from: boxWithin(origin, from),
-                              to: boxWithin(origin, to)
-                            }));
+    kind: from.matches('.minor') && kind === 'saw' ? 'saw minor' : kind,
+    from: boxWithin(origin, from),
+    to: boxWithin(origin, to),
+  }));
   // Short arrows take the inner tracks.
   routes.sort((a, b) => (a.to.top - a.from.top) - (b.to.top - b.from.top));
   fill(svg, routes.map(({kind, from, to}) => {
@@ -47,8 +47,8 @@ function drawArrows(svg, arrows) {
     const endX = side < 0 ? to.left : to.right;
     const endY =
         Math.min(to.top + 8 + 8 * rivals.filter((o) => o.to.top === to.top).length, to.bottom - 4);
-    const x = endX + side * (HEAD + 3 + track * TRACK_WIDTH + (side < 0 ? to.indent : 0));
-    const back = endX + side * HEAD;
+    const x = endX + side * (ARROWHEAD + 3 + track * TRACK_WIDTH + (side < 0 ? to.indent : 0));
+    const back = endX + side * ARROWHEAD;
     return fill(
         makeSvg('g', {class: kind}),
         makeSvg('path', {d: `M${startX},${startY} H${x} V${endY} H${back}`}),

@@ -41,8 +41,8 @@ function stepDetails(run, position, goTo) {
   return [
     heading(`Step ${position}, ${step.process}:`, actionOf(step)),
     make('p.function', step.stack.join(' › ')),
-    (run.arrowsTo.get(position) ??
-     []).map((arrow) => button(causeText(arrow), () => goTo(arrow.from), `button.${arrow.kind}`)),
+    run.causesOf(position).map(
+        (arrow) => button(causeText(arrow), () => goTo(arrow.from), `button.${arrow.kind}`)),
     step.timeout && make('p.doubt', `times out (${timerOf(step)})`),
     step.choices.map(({question, answer}) => make('p', `chooses ${question}: ${answer}`)),
     step.effects.filter((effect) => !('read' in effect && written.has(effect.read)))
@@ -52,11 +52,9 @@ function stepDetails(run, position, goTo) {
 
 function cellTable(run, position) {
   const touched = new Set(run.step(position)?.effects.map((effect) => effect.write ?? effect.read));
-  return make(
-      'table.mono',
-      [...run.cellsAt(position)].map(
-          ([name, value]) => flagged(
-              make('tr', make('td', name), make('td', value || EMPTY)), {touched: touched.has(name)})));
+  const row = ([name, value]) => flagged(
+      make('tr', make('td', name), make('td', value || EMPTY)), {touched: touched.has(name)});
+  return make('table.mono', [...run.cellsAt(position)].map(row));
 }
 
 function setupOf({trace}) {

@@ -4,17 +4,20 @@
 const BREAKS = /(?<=[ ./])(?![0-9])/;
 
 function breakable(text) {
-  return text.split(BREAKS).flatMap((part) => /[./]$/.test(part) ? [part, document.createElement('wbr')] : part);
+  const withBreak = (part) => /[./]$/.test(part) ? [part, document.createElement('wbr')] : part;
+  return text.split(BREAKS).flatMap(withBreak);
 }
 
 // If a button had the focus, the one that takes its place gets it.
 function fill(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
   const wanted = children.flat(Infinity).filter((child) => child || child === 0);
-  parent.replaceChildren(...wanted.flatMap((child) => typeof child === 'string' ? breakable(child) : child));
+  const nodes = wanted.flatMap((child) => typeof child === 'string' ? breakable(child) : child);
+  parent.replaceChildren(...nodes);
   if (!key) return parent;
   const buttons = [...parent.querySelectorAll('button')];
-  (buttons.find((each) => each.dataset.key === key) ?? buttons[0] ?? byId('slider')).focus({preventScroll: true});
+  const successor = buttons.find((each) => each.dataset.key === key) ?? buttons[0];
+  (successor ?? byId('slider')).focus({preventScroll: true});
   return parent;
 }
 

@@ -3,12 +3,13 @@
 // Of a longer list, only so many rows around the position are in the document.
 const MOST_ROWS = 300;
 
-// In pixels, but for the last.
+// In pixels.
 const LANE_GAP = 30;
 const NARROWEST_LANE = 120;
 const CARD_PADDING = 18;
 const LETTER_WIDTH = 7;
-const LONGEST_NAME = 48;
+
+const LONGEST_NAME = 48;  // in letters
 
 function causeText({kind, name, from}) {
   if (kind === 'wakeup') return `woken by step ${from}`;
@@ -22,7 +23,8 @@ function functionLabel(name) {
 
 // For a step on which the model has no sentence.
 function plainLine(step, namesFunction) {
-  return {text: actionOf(step) + (step.timeout ? ', until a timeout' : ''), in: namesFunction && step.stack.at(-1)};
+  const text = actionOf(step) + (step.timeout ? ', until a timeout' : '');
+  return {text, in: namesFunction && step.stack.at(-1)};
 }
 
 class Lanes {
@@ -56,8 +58,11 @@ class Lanes {
       const step = row.wait ?? (row.kind === 'step' ? this.page.run.step(row.last) : null);
       const lines = row.lines?.length > 0 ? row.lines : step ? [plainLine(step, true)] : [];
       const indent = '_'.repeat(row.depth ?? 0);
-      return [row.call?.name, row.wait?.stack.at(-1), ...lines.flatMap((line) => [line.text, line.in])]
-          .filter(Boolean).flatMap((text) => shortNames(text).split(BREAKS)).map((name) => indent + name);
+      const texts = lines.flatMap((line) => [line.text, line.in]);
+      return [row.call?.name, row.wait?.stack.at(-1), ...texts]
+          .filter(Boolean)
+          .flatMap((text) => shortNames(text).split(BREAKS))
+          .map((name) => indent + name);
     });
     const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
     return Math.max(NARROWEST_LANE, Math.min(longest, LONGEST_NAME) * LETTER_WIDTH + CARD_PADDING);
@@ -104,7 +109,7 @@ class Lanes {
     this.svg = makeSvg('svg');
     fill(
         this.container, this.svg,
-        !this.isOneLane && make('div.row.heads', this.processes.map((process) => make('b', process))),
+        !this.isOneLane && make('div.row.heads', this.processes.map((name) => make('b', name))),
         this.start > 0 && this.more('Earlier steps', this.rows[this.start].first - 1),
         this.shown.map(({element}) => element),
         end < this.rows.length && this.more('Later steps', this.rows[end].first), this.legend());
@@ -141,27 +146,19 @@ class Lanes {
     const step = run.step(row.last);
     const fails = run.failsAt(row.last);
     const minor = row.minor && !fails;
-    const verdict = run.deed;
-    const lines = row.lines.filter((line) => line.text !== verdict);
+    const lines = row.lines.filter((line) => line.text !== run.deed);
     if (row.showsAction || lines.length === 0) lines.unshift(plainLine(step, !row.showsAction));
-    const causes =
-        (run.arrowsTo.get(row.last) ??
-         []).filter((arrow) => arrow.kind !== 'saw' || (fails && arrow.name !== step.target));
+    const puzzles = (arrow) => arrow.kind !== 'saw' || (fails && arrow.name !== step.target);
+    const causes = run.causesOf(row.last).filter(puzzles);
+    const drawLine = (line, i) => make(
+        'div', i === 0 && make('span.number', row.last), i > (row.showsAction ? 1 : 0) && 'then ',
+        shortNames(line.text),
+        !minor && !row.showsAction && line.in !== lines[i + 1]?.in && functionLabel(line.in));
+    const drawCause = (arrow, i) => make(`span.${arrow.kind}`, i > 0 && ', ', causeText(arrow));
     const card = make(
-        'div.card',
-        (minor ? lines.slice(0, 1) : lines)
-            .map(
-                (line, i) => make(
-                    'div', i === 0 && make('span.number', row.last),
-                    i > (row.showsAction ? 1 : 0) && 'then ', shortNames(line.text),
-                    !minor && !row.showsAction && line.in !== lines[i + 1]?.in &&
-                        functionLabel(line.in))),
-        !minor && causes.length > 0 &&
-            make(
-                'div.cause',
-                causes.map(
-                    (arrow, i) => make(`span.${arrow.kind}`, i > 0 && ', ', causeText(arrow)))),
-        fails && make('b.bad', `✗ ${verdict}`));
+        'div.card', (minor ? lines.slice(0, 1) : lines).map(drawLine),
+        !minor && causes.length > 0 && make('div.cause', causes.map(drawCause)),
+        fails && make('b.bad', `✗ ${run.deed}`));
     card.title = lines.map((line) => line.text).join('\n');
     card.onclick = () => this.page.goTo(row.last);
     return flagged(card, {minor, fails, fault: run.highlights.get(row.last)?.some((e) => e.fault)});

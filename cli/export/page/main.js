@@ -1,4 +1,5 @@
-// The page's state and its controls. The address keeps the state: #run=0&other=1&view=summary&step=12.
+// The page's state and its controls. The address keeps the state:
+// #run=0&other=1&view=summary&step=12.
 
 class Page {
   constructor({runs, parts}) {
@@ -70,16 +71,12 @@ class Page {
       element.setAttribute('aria-pressed', isOn);
       return element;
     };
-    fill(
-        byId('runs'),
-        this.runs.map(
-            (each) => tab(each.name, each === run, () => this.select(each, view, this.position))));
-    fill(
-        byId('views'),
-        views.map(
-            (name) =>
-                tab(VIEWS.get(name).label, name === this.view,
-                    () => this.select(run, name, this.position))));
+    const runTab = (each) =>
+        tab(each.name, each === run, () => this.select(each, view, this.position));
+    const viewTab = (name) =>
+        tab(VIEWS.get(name).label, name === this.view, () => this.select(run, name, this.position));
+    fill(byId('runs'), this.runs.map(runTab));
+    fill(byId('views'), views.map(viewTab));
     fill(byId('verdict'), verdictOf(run));
     fill(
         byId('parting'),
@@ -130,7 +127,8 @@ class Page {
   keepInAddress() {
     clearTimeout(this.addressTimer);
     const other = this.runs.length > 2 ? `&other=${this.runs.indexOf(this.other)}` : '';
-    const address = `#run=${this.runs.indexOf(this.run)}${other}&view=${this.view}&step=${this.position}`;
+    const run = this.runs.indexOf(this.run);
+    const address = `#run=${run}${other}&view=${this.view}&step=${this.position}`;
     this.addressTimer = setTimeout(() => history.replaceState(null, '', address), 300);
   }
 }

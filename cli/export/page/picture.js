@@ -30,19 +30,18 @@ function drawPage(page, place) {
   const leftovers = page.pieces.filter((piece) => piece.leftover).map((piece) => piece.record);
   const remark = isOld ? `left over where ${lsnText(place)} belongs` :
                          leftovers.length > 0 && `with older records: ${leftovers.join(', ')}`;
-  return make('div', flagged(box, {blank, torn: page.torn}), page.torn && make('div.cause.bad', 'torn by the crash'), remark && make('div.cause.doubt', remark));
+  return make(
+      'div', flagged(box, {blank, torn: page.torn}),
+      page.torn && make('div.cause.bad', 'torn by the crash'),
+      remark && make('div.cause.doubt', remark));
 }
 
 function drawPositions(run, server, target) {
   const span = Math.max(1, run.highestLsn - run.lowestLsn);
-  return make(
-      'div.positions',
-      server.positions.map(
-          ({label, cell, lsn}) =>
-              [flagged(make('span', label), {touched: cell === target}),
-               make('code', lsn > 0 ? lsnText(lsn) : 'none yet'),
-               styled(
-                   make('div.gauge'), {width: `${100 * Math.max(0, lsn - run.lowestLsn) / span}%`}),
+  return make('div.positions', server.positions.map(({label, cell, lsn}) => [
+    flagged(make('span', label), {touched: cell === target}),
+    make('code', lsn > 0 ? lsnText(lsn) : 'none yet'),
+    styled(make('div.gauge'), {width: `${100 * Math.max(0, lsn - run.lowestLsn) / span}%`}),
   ]));
 }
 
@@ -70,11 +69,11 @@ function drawPointers(file, descriptors) {
 
 function drawFile(file, server, target) {
   const pages = file.pages.map((page, i) => drawPage(page, file.start + i * PAGE_BYTES));
+  const written = file.written !== null && `${counted(file.written, 'page')} written`;
   const box = make(
       'div.file', make('code', file.name), make('span.faint', ` segment ${file.segno}`),
       file.unsynced && make('span.doubt', ', not synced'),
-      pages.length > 0 ? make('div.pages', pages) :
-                         file.written !== null && make('div.faint', `${counted(file.written, 'page')} written`),
+      pages.length > 0 ? make('div.pages', pages) : written && make('div.faint', written),
       drawPointers(file, server.descriptors));
   return flagged(box, {touched: file.cell === target});
 }
@@ -82,9 +81,9 @@ function drawFile(file, server, target) {
 function drawDescriptor(d) {
   const fate = d.file === d.openedAs ? '' : d.file ? `, now ${d.file}` : ', unlinked';
   const file = d.openedAs ? `on ${d.openedAs}${fate}` : 'closed';
+  const segno = d.segno && `, ${d.segnoVariable} = ${d.segno}`;
   const line = make(
-      'div.descriptor', `${d.process} `,
-      make('code', shortNames(`${d.variable} ${file}${d.segno && `, ${d.segnoVariable} = ${d.segno}`}`)),
+      'div.descriptor', `${d.process} `, make('code', shortNames(`${d.variable} ${file}${segno}`)),
       d.disagree && make('div', make('b', 'The descriptor is not for that segment.')));
   return flagged(line, {bad: d.disagree});
 }
@@ -102,7 +101,8 @@ function drawFiles(run, server, target) {
     section('Positions', server.positions, drawPositions(run, server, target)),
     section('Files in pg_wal', server.files, [
       shown.map((file) => drawFile(file, server, target)),
-      others.length > 0 && make('div.faint', 'Not open: ', make('code', shortNames(others.join(', ')))),
+      others.length > 0 &&
+          make('div.faint', 'Not open: ', make('code', shortNames(others.join(', ')))),
     ]),
   ];
 }
@@ -130,7 +130,8 @@ function drawServers(run, position) {
   const isOne = servers.length === 1;
   const part = (server, content, remark) => {
     const name = server.prefix.replace(/\.$/, '') || 'primary';
-    const title = (!isOne || server.prefix || remark) && make('h3', name, remark && make('span.doubt', ` ${remark}`));
+    const title = (!isOne || server.prefix || remark) &&
+        make('h3', name, remark && make('span.doubt', ` ${remark}`));
     return [content].flat(Infinity).some(Boolean) && make('div', title, content);
   };
   return [

@@ -10,9 +10,8 @@ function stepRow(run, number, more = {}) {
 
 // Of a step's notes, it keeps those that the summary picked. A crash keeps all.
 function decisiveRow(run, number) {
-  const isCrash = run.step(number).effects.some((effect) => 'restart' in effect);
   const lines = run.highlights.get(number);
-  return stepRow(run, number, lines && !isCrash ? {lines} : {});
+  return stepRow(run, number, lines && !run.crashesAt(number) ? {lines} : {});
 }
 
 function allNumbers(run) {
@@ -81,7 +80,7 @@ function rowsOf(run, view, partsAt) {
   const rows = VIEWS.get(view).rows(run);
   const failure = run.failure;
   for (const number of allNumbers(run)) {
-    if (!run.step(number).effects.some((effect) => 'restart' in effect)) continue;
+    if (!run.crashesAt(number)) continue;
     const server = run.step(number).process.replace(/\.?crash$/, '') || 'primary';
     insertBanner(rows, number + 1, `The ${server} restarts`, 'doubt');
   }

@@ -5,7 +5,7 @@ function actionOf(step) {
 }
 
 function notesOf(step) {
-  return step.effects.filter((e) => 'note' in e).map((e) => ({text: e.value, in : e.in}));
+  return step.effects.filter((e) => 'note' in e).map((e) => ({text: e.value, in: e.in}));
 }
 
 function timerOf({timeout}) {
@@ -39,6 +39,14 @@ class Run {
 
   step(number) {
     return this.steps[number - 1];
+  }
+
+  causesOf(number) {
+    return this.arrowsTo.get(number) ?? [];
+  }
+
+  crashesAt(number) {
+    return this.step(number).effects.some((effect) => 'restart' in effect);
   }
 
   failsAt(number) {
