@@ -4,19 +4,7 @@
 namespace walsim::test {
 namespace {
 
-class Crashes : public ProgramTest {
- protected:
-  // For each run: its verdict, or the property that it violates.
-  [[nodiscard]] Words outcomes(Words arguments, const Words& settings) const {
-    arguments.emplace_back("--json");
-    for (const std::string& each : settings) arguments.insert(arguments.end(), {"--set", each});
-    Words found;
-    for (const sim::JsonNode& run : walsim(arguments).json()) {
-      found.push_back(run[run.has("property") ? "property" : "verdict"].text());
-    }
-    return found;
-  }
-};
+using Crashes = ProgramTest;
 
 TEST_F(Crashes, AProcessCrashLosesNoSectorUnlessAnFsyncFailed) {
   EXPECT_EQ(outcomes({"check", "crash"}, {"crash_kind=process", "failed_fsyncs=off,on"}),

@@ -51,8 +51,7 @@ class EveryPhase : public ProgramTest {
     write("find.txt", "find\n");
     write("large.toml", replaced(walsim({"list", "bugs", "buffer-read-leaves-stale-fd"}).out,
                                  "[faulty]", "[settings]\nwalsenders = 2000\n[faulty]"));
-    std::ifstream trace("traces/buffer-read-leaves-stale-fd.trace.json");
-    write("stale.json", {std::istreambuf_iterator<char>(trace), {}});
+    write("stale.json", contents("traces/buffer-read-leaves-stale-fd.trace.json"));
   }
 
   // `line` is for the shell, after `before`.

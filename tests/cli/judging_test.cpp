@@ -11,8 +11,7 @@ class Judging : public ProgramTest {
                                     const Words& settings) const {
     Words arguments{"check", scenario, "--json"};
     if (!property.empty()) arguments.insert(arguments.end(), {"--property", property});
-    for (const std::string& each : settings) arguments.insert(arguments.end(), {"--set", each});
-    return walsim(arguments).json().at(0);
+    return walsim(with_set_options(arguments, settings)).json().at(0);
   }
 
   // The same for a model, at the smallest sizes.

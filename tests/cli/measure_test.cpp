@@ -9,8 +9,7 @@ namespace {
 class Measure : public ProgramTest {
  protected:
   static Words command(const std::string& study, const Words& settings, const Words& more = {}) {
-    Words words{"measure", study, "--runs", "1"};
-    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
+    Words words = with_set_options({"measure", study, "--runs", "1"}, settings);
     words.insert(words.end(), more.begin(), more.end());
     return words;
   }

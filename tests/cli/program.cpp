@@ -68,6 +68,16 @@ Result ProgramTest::walsim(const Words& arguments) const {
   return finish(start(command));
 }
 
+Words ProgramTest::outcomes(const Words& arguments, const Words& settings) const {
+  Words command = with_set_options(arguments, settings);
+  command.emplace_back("--json");
+  Words found;
+  for (const sim::JsonNode& run : walsim(command).json()) {
+    found.push_back(run[run.has("property") ? "property" : "verdict"].text());
+  }
+  return found;
+}
+
 void ProgramTest::expect_refusal(const Words& arguments, const std::string& cause) const {
   const Result result = walsim(arguments);
   EXPECT_EQ(result.code, 2) << cause;
@@ -98,6 +108,11 @@ std::string contents(const std::string& path) {
 }
 
 std::string program_path() { return WALSIM_PROGRAM; }
+
+Words with_set_options(Words arguments, const Words& settings) {
+  for (const std::string& each : settings) arguments.insert(arguments.end(), {"--set", each});
+  return arguments;
+}
 
 testing::AssertionResult says(const std::string& text, const Words& parts) {
   const std::string flat = single_spaced(text);

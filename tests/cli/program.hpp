@@ -23,6 +23,7 @@ struct Result {
   std::uint64_t peak_bytes = 0;
 };
 
+// The folder goes with the test. Commands share the files for their output, so one runs at a time.
 class ProgramTest : public testing::Test {
  protected:
   ProgramTest();
@@ -33,6 +34,9 @@ class ProgramTest : public testing::Test {
   // Any command, by its path. Standard error goes to `terminal` if one is named.
   [[nodiscard]] pid_t start(Words command, const std::string& terminal = "") const;
   [[nodiscard]] Result finish(pid_t process) const;
+
+  // For each run of the command with these settings, the property violated or else the verdict.
+  [[nodiscard]] Words outcomes(const Words& arguments, const Words& settings = {}) const;
 
   // Exit code 2, nothing on standard output, and `cause` in the message.
   void expect_refusal(const Words& arguments, const std::string& cause) const;
@@ -50,6 +54,9 @@ class ProgramTest : public testing::Test {
 std::string contents(const std::string& path);
 
 std::string program_path();
+
+// `arguments`, and then --set before each of `settings`.
+Words with_set_options(Words arguments, const Words& settings);
 
 // Whether the parts occur in `text` in this order, wherever lines are broken.
 testing::AssertionResult says(const std::string& text, const Words& parts);

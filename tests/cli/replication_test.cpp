@@ -5,20 +5,7 @@
 namespace walsim::test {
 namespace {
 
-class Replication : public ProgramTest {
- protected:
-  // For each run, the property violated or else the verdict. `settings` go after --set.
-  [[nodiscard]] Words outcomes(Words command, const Words& settings = {}) const {
-    for (const std::string& setting : settings) command.insert(command.end(), {"--set", setting});
-    command.emplace_back("--json");
-    Words found;
-    for (const sim::JsonNode& run : walsim(command).json()) {
-      const std::string verdict = run["verdict"].text();
-      found.push_back(verdict == "violated" ? run["property"].text() : verdict);
-    }
-    return found;
-  }
-};
+using Replication = ProgramTest;
 
 TEST_F(Replication, SendingEarlyIsSafeOnlyWithSafeguards) {
   const Result result =

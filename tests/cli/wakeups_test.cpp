@@ -8,8 +8,8 @@ class Wakeups : public ProgramTest {
  protected:
   // The bound of each run, for one walsender.
   [[nodiscard]] std::vector<std::int64_t> bounds(const Words& settings) const {
-    Words arguments{"check", "wakeup", "--json", "--set", "walsenders=1"};
-    for (const std::string& each : settings) arguments.insert(arguments.end(), {"--set", each});
+    const Words arguments =
+        with_set_options({"check", "wakeup", "--json", "--set", "walsenders=1"}, settings);
     std::vector<std::int64_t> steps;
     for (const sim::JsonNode& run : walsim(arguments).json()) {
       steps.push_back(run["worst_cases"].elements().at(0)["steps"].number(1, 1000));

@@ -10,6 +10,7 @@
 
 namespace walsim::test {
 
+// It owns the process. Whatever Chromium refuses or does not answer throws std::runtime_error.
 class Browser {
  public:
   // It keeps its own files in `folder`.
