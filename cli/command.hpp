@@ -22,6 +22,7 @@ enum class ExitCode : std::uint8_t {
   mismatch = 4,
 };
 
+// It owns none of its text, so it is made of literals. Options of one name share their values.
 struct Option {
   // A value in its plainest spelling. Throws InputError unless `check` or the choices allow it.
   [[nodiscard]] std::string checked(std::string_view text) const;
@@ -57,6 +58,8 @@ struct Arguments {
   std::map<std::string_view, std::vector<std::string>> options;
 };
 
+// `run` gets checked options and every required operand. run_program() turns what it throws into an
+// exit code.
 struct Command {
   static constexpr std::string_view kind = "command";
 

@@ -14,7 +14,7 @@ namespace walsim::cli {
 namespace {
 
 constexpr std::int64_t kHugeAmount = std::int64_t{1} << 52;
-constexpr double kMicroseconds = 1e6;
+constexpr double kMicrosecondsPerSecond = 1e6;
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -43,7 +43,7 @@ std::string in_seconds(std::string_view text) {
   const auto [amount, unit] = split_amount(text);
   const sim::SettingType type = sim::time_in(1, 1, kHugeAmount);
   const double microseconds = in_base_units(amount, unit.empty() ? "s" : std::string(unit), type);
-  return fmt::format("{}", microseconds / kMicroseconds);
+  return fmt::format("{}", microseconds / kMicrosecondsPerSecond);
 }
 
 std::string in_bytes(std::string_view text) {
@@ -54,6 +54,14 @@ std::string in_bytes(std::string_view text) {
   if (!unit.ends_with('b')) unit += 'b';
   const double bytes = in_base_units(amount, unit, sim::size_in(1, 1, kHugeAmount));
   return std::to_string(static_cast<std::uint64_t>(bytes));
+}
+
+void refuse_options(const Arguments& arguments, const std::vector<Option>& options,
+                    std::string_view what) {
+  for (const Option& option : options) {
+    if (!arguments.has(option)) continue;
+    throw sim::InputError(fmt::format("{} does not go with {}", option.name, what));
+  }
 }
 
 unsigned thread_count(const Arguments& arguments) {

@@ -37,6 +37,11 @@ inline constexpr Option kForce{"--force", "", "Let --out replace a file"};
 inline constexpr Option kSteps{"--steps", "", "Show every step, its call stack and what changed"};
 inline constexpr Option kJson{"--json", "", "Print one JSON object a line, and nothing else"};
 
+// Throws InputError if any of `options` was given, saying that it does not go with `what`.
+void refuse_options(const Arguments& arguments, const std::vector<Option>& options,
+                    std::string_view what);
+
+// From --threads, or else every core that the program may use.
 unsigned thread_count(const Arguments& arguments);
 
 // From --max-time and --max-memory, with Ctrl-C and SIGTERM.

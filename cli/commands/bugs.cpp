@@ -20,7 +20,7 @@ struct Trial {
   Verdict expected;
 };
 
-struct Case {
+struct BugTrials {
   Bug bug;
   Trial faulty;
   std::vector<Trial> wrong_fixes;
@@ -30,16 +30,16 @@ struct Case {
 
 std::string titled(const std::string& words, const std::vector<Assignment>& settings) {
   std::vector<std::string> parts;
-  for (const Assignment& each : settings) parts.push_back(each.name + "=" + each.value);
+  for (const Assignment& each : settings) parts.push_back(each.text());
   return parts.empty() ? words : fmt::format("{} ({})", words, sim::join(parts, ", "));
 }
 
-Case prepare(const Bug& bug) {
+BugTrials trials_of(const Bug& bug) {
   const Trial faulty{titled("With the bug", bug.faulty), bug.id,
                      bug.scenario_with(bug.faulty, bug.property), Verdict::violated};
   const Trial fixed{titled("With the fix", bug.fixed), bug.id + "-fixed",
                     bug.scenario_with(bug.fixed), Verdict::holds};
-  Case result{bug, faulty, {}, fixed};
+  BugTrials result{bug, faulty, {}, fixed};
   for (const WrongFix& fix : bug.wrong_fixes) {
     result.wrong_fixes.push_back({titled("With a wrong fix", fix.settings), bug.id + "-" + fix.name,
                                   bug.scenario_with(fix.settings, fix.property),
@@ -52,12 +52,13 @@ Case prepare(const Bug& bug) {
   return result;
 }
 
-class Runner {
+// Prints the trials of one bug after another, and at the end a table of all.
+class BugRunner {
  public:
-  explicit Runner(const Arguments& arguments)
+  explicit BugRunner(const Arguments& arguments)
       : options_(search_options(arguments)), files_(arguments), json_(arguments.has(kJson)) {}
 
-  void run(const Case& each) {
+  void run(const BugTrials& each) {
     const Bug& bug = each.bug;
     code_ = ExitCode::success;
     introduce(bug);
@@ -152,11 +153,11 @@ class Runner {
 ExitCode run_bugs_command(const Arguments& arguments) {
   const std::vector<std::string> ids =
       arguments.operands.empty() ? sim::Registry<BugFile>::names() : arguments.operands;
-  std::vector<Case> cases;
+  std::vector<BugTrials> cases;
   cases.reserve(ids.size());
-  for (const std::string& id : ids) cases.push_back(prepare(load_bug(id)));
-  Runner runner(arguments);
-  for (const Case& each : cases) runner.run(each);
+  for (const std::string& id : ids) cases.push_back(trials_of(load_bug(id)));
+  BugRunner runner(arguments);
+  for (const BugTrials& each : cases) runner.run(each);
   return runner.finish();
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "cli/export/state_graph.hpp"
@@ -13,20 +11,14 @@
 namespace walsim::cli {
 namespace {
 
-void refuse_together(const Arguments& arguments, const Option& one, const Option& other) {
-  if (arguments.has(one) && arguments.has(other))
-    throw sim::InputError(fmt::format("{} does not go with {}", one.name, other.name));
-}
-
 ExitCode run_check_command(const Arguments& arguments) {
   const std::vector<Variant> variants =
       variants_of(load_scenario(arguments.operands[0]), arguments);
   const sim::SearchOptions options = search_options(arguments);
   OutputFiles files(arguments);
   StateGraphs graphs(arguments);
-  refuse_together(arguments, kGraph, kBarriers);
-  refuse_together(arguments, kReach, kBarriers);
-  refuse_together(arguments, kReach, kProperty);
+  if (arguments.has(kBarriers)) refuse_options(arguments, {kGraph, kReach}, kBarriers.name);
+  if (arguments.has(kProperty)) refuse_options(arguments, {kReach}, kProperty.name);
   if (arguments.has(kBarriers)) return check_barriers(variants, arguments, options, files);
   const ExitCode code = run_within_budgets(variants, arguments, [&](const Variant& variant) {
     Report report = check(variant.scenario, options, variant.title());

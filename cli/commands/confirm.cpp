@@ -11,13 +11,6 @@ constexpr std::string_view kStaleDescriptor = "buffer-read-leaves-stale-fd";
 constexpr Option kSaveTo{kOut.name, kOut.value,
                          "Where the recording or the trace goes. Default: a new file"};
 
-void refuse(const Arguments& arguments, const std::vector<Option>& options, std::string_view form) {
-  for (const Option& option : options) {
-    if (!arguments.has(option)) continue;
-    throw sim::InputError(fmt::format("{} does not go with {}", option.name, form));
-  }
-}
-
 ExitCode run_confirm_command(const Arguments& arguments) {
   const sim::Allowance allowance(limits_of(arguments));
   if (arguments.has(kRandom) == !arguments.operands.empty()) {
@@ -28,11 +21,11 @@ ExitCode run_confirm_command(const Arguments& arguments) {
   const std::string& operand = arguments.operands.front();
   const std::string id = sim::lowercase(operand);
   if (id == kStaleDescriptor) {
-    refuse(arguments, {kScriptRuns, kScriptSeed}, id);
+    refuse_options(arguments, {kScriptRuns, kScriptSeed}, id);
     return confirm_stale_descriptor(load_bug(id), arguments);
   }
   if (const std::vector<Finding> findings = findings_of(id); !findings.empty()) {
-    refuse(arguments, {kRecord, kScriptSeed}, id);
+    refuse_options(arguments, {kRecord, kScriptSeed}, id);
     return confirm_findings(findings, arguments);
   }
   if (operand != "-" && operand.find_first_of("./") == std::string::npos &&
@@ -41,7 +34,7 @@ ExitCode run_confirm_command(const Arguments& arguments) {
                                       operand, kStaleDescriptor,
                                       sim::join(sim::Registry<FindingFile>::names(), ", ")));
   }
-  refuse(arguments, {kScriptRuns, kScriptSeed}, "a script file");
+  refuse_options(arguments, {kScriptRuns, kScriptSeed}, "a script file");
   return confirm_file(operand, arguments);
 }
 

@@ -13,16 +13,16 @@ namespace walsim::cli {
 namespace {
 
 // Every JSON reader holds numbers up to this exactly.
-constexpr std::int64_t kLargest = (std::int64_t{1} << 53U) - 1;
+constexpr std::int64_t kLargestInJson = (std::int64_t{1} << 53U) - 1;
 
 constexpr Option kSeed{"--seed", "N", "The same seed gives the same runs. Default: 1",
-                       number_in<0, kLargest>};
+                       number_in<0, kLargestInJson>};
 constexpr Option kRuns{"--runs", "N", "Default: 10000, or 200 of a real server",
-                       number_in<1, kLargest>};
+                       number_in<1, kLargestInJson>};
 constexpr Option kShard{"--shard", "I/N", "Make only every Nth of those runs, from the Ith on"};
 constexpr Option kMaxSteps{"--max-steps", "N",
                            "When to wind a run up. Default: 100000 for each process",
-                           number_in<1, kLargest>};
+                           number_in<1, kLargestInJson>};
 
 constexpr std::int64_t kDefaultRuns = 10'000;
 constexpr std::int64_t kDefaultRealRuns = 200;
@@ -32,7 +32,7 @@ sim::Shard parse_shard(const std::string& text) {
   if (parts.size() != 2) {
     throw sim::InputError(fmt::format("\"{:.80}\" is not of the form I/N, such as 1/4", text));
   }
-  const auto count = std::get<std::int64_t>(sim::number(1, kLargest).parse(parts[1]));
+  const auto count = std::get<std::int64_t>(sim::number(1, kLargestInJson).parse(parts[1]));
   const auto place = std::get<std::int64_t>(sim::number(1, count).parse(parts[0]));
   return {static_cast<std::uint64_t>(place - 1), static_cast<std::uint64_t>(count)};
 }
@@ -55,7 +55,7 @@ FuzzOptions fuzz_options(const Arguments& arguments, const Scenario& scenario) {
 }
 
 // A bug may need what its own scenario switches on and no generator draws, such as a crash.
-void make_room_for(const Bug& bug, Scenario& scenario) {
+void apply_settings_needed_by(const Bug& bug, Scenario& scenario) {
   const Scenario home = bug.scenario_with({});
   if (home.experiment.model != scenario.experiment.model) {
     if (ranks().rank() != 0) return;
@@ -75,7 +75,8 @@ void make_room_for(const Bug& bug, Scenario& scenario) {
 ExitCode run_fuzz_command(const Arguments& arguments) {
   Scenario scenario = load_scenario(arguments.operands[0]);
   attach_server(scenario, arguments);
-  for (const std::string& id : arguments.values(kBug)) make_room_for(load_bug(id), scenario);
+  for (const std::string& id : arguments.values(kBug))
+    apply_settings_needed_by(load_bug(id), scenario);
   const std::vector<Variant> variants = variants_of(scenario, arguments);
   const FuzzOptions options = fuzz_options(arguments, scenario);
   if (ranks().rank() != 0) {

@@ -61,9 +61,7 @@ std::vector<MeasureExport> exports_of(const Arguments& arguments) {
   if (chosen != nullptr && !arguments.has(kExport))
     exports.push_back({chosen, OutputFiles(arguments)});
   for (const std::string& path : arguments.values(kExport)) {
-    Arguments one = arguments;
-    one.options[kExport.name] = {path};
-    const OutputFiles files(one);
+    const OutputFiles files(arguments, path);
     const ExportFormat* named = export_format(sim::lowercase(sim::split(path, ".").back()));
     if (named == nullptr && chosen == nullptr) {
       throw sim::InputError(fmt::format(

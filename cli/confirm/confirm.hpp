@@ -25,6 +25,7 @@ ExitCode confirm_random(const Arguments& arguments);
 ExitCode confirm_stale_descriptor(const Bug& bug, const Arguments& arguments);
 ExitCode confirm_findings(const std::vector<Finding>& findings, const Arguments& arguments);
 
+// By --pg-config, or else from the PATH. Throws InputError.
 real::Installation chosen_postgres(const Arguments& arguments);
 
 // One script on the server and in the model.

@@ -13,6 +13,8 @@ struct Sign {
   double promised = 0;      // seconds after the workload's last word has begun
 };
 
+// A file of model/findings. `settings` bring it about on a server, and `control_settings` on top of
+// them must not.
 struct Finding {
   std::string id;
   std::string summary;
@@ -24,6 +26,7 @@ struct Finding {
   std::vector<Assignment> control_settings;
 };
 
+// Only a built-in one. Throws InputError.
 Finding load_finding(const std::string& id);
 
 // The one of that ID, or else all that the fix for that bug of the model leaves open.

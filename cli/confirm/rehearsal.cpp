@@ -13,9 +13,10 @@
 namespace walsim::cli {
 namespace {
 
-class Lookout final : sim::Observer {
+// Watches a run for the sign's error, and times its late client.
+class SignWatcher final : sim::Observer {
  public:
-  Lookout(sim::Subject& run, const Sign& sign) : Observer(run), sign_(sign) {}
+  SignWatcher(sim::Subject& run, const Sign& sign) : Observer(run), sign_(sign) {}
 
   // A run that fails for a lost wakeup ends when that has come.
   [[nodiscard]] double delay() const {
@@ -60,17 +61,17 @@ Rehearsal rehearse(const Scenario& scenario, const Finding& finding) {
   const Sign& sign = finding.sign;
   const std::unique_ptr<sim::Subject> run = scenario.experiment.subjects()();
   sim::Recorder recorder(*run);
-  Lookout lookout(*run, sign);
+  SignWatcher watcher(*run, sign);
   sim::follow_holds(*run, {}, sim::kRealSteps);
 
-  Rehearsal result{.trace = recorder.trace(), .evidence = lookout.error};
+  Rehearsal result{.trace = recorder.trace(), .evidence = watcher.error};
   sim::label(result.trace, scenario.name, scenario.experiment);
   const std::vector<std::uint64_t> counts = run->tally().counts;
   result.is_clean = !run->violation() && !run->has_work_left() &&
                     counts[index(real::Count::run_ended_early)] == 0 &&
                     counts[index(real::Count::trap_missed)] == 0;
   if (!sign.late_client.empty()) {
-    result.seconds = std::round(lookout.delay() * 1e6) / 1e6;
+    result.seconds = std::round(watcher.delay() * 1e6) / 1e6;
     result.evidence =
         fmt::format("{} has the WAL after {}", sign.late_client, time_text(*result.seconds));
   }
@@ -80,7 +81,7 @@ Rehearsal rehearse(const Scenario& scenario, const Finding& finding) {
         result.is_clean ? "nothing goes wrong" : "the run does not go as the workload has it";
   }
   result.shows_sign = (sign.property.empty() || is_violation_of(finding, result.trace)) &&
-                      (sign.error.empty() || !lookout.error.empty()) &&
+                      (sign.error.empty() || !watcher.error.empty()) &&
                       (!result.seconds || *result.seconds > sign.promised);
   return result;
 }

@@ -18,8 +18,9 @@ namespace {
 
 constexpr std::size_t kMostOperations = 6;
 
-struct Reader {
-  Reader(const Bug& bug, const std::vector<Assignment>& variant)
+// A script's results, as the read path of one variant of the bug has them.
+struct ReadPathView {
+  ReadPathView(const Bug& bug, const std::vector<Assignment>& variant)
       : path(bug.scenario_with(variant).experiment.settings.text("read_path")) {}
 
   [[nodiscard]] const model::ReadResult& in(const model::OpResult& result) const {
@@ -48,8 +49,8 @@ struct Reader {
 ExitCode confirm_stale_descriptor(const Bug& bug, const Arguments& arguments) {
   OutputFiles files(arguments);
   const real::ScriptServer server(chosen_postgres(arguments));
-  const Reader faulty(bug, bug.faulty);
-  const Reader fixed(bug, bug.fixed);
+  const ReadPathView faulty(bug, bug.faulty);
+  const ReadPathView fixed(bug, bug.fixed);
   const auto shows_bug = [&](const model::OpResult& last) {
     return faulty.in(last).error && !fixed.in(last).error;
   };

@@ -11,6 +11,7 @@ namespace walsim::cli {
 
 using Words = std::vector<std::string>;
 
+// It takes over the handling of SIGINT, SIGTERM and SIGCONT, and does not give it back.
 class LineReader {
  public:
   // All that could follow these words.

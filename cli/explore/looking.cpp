@@ -20,7 +20,7 @@ namespace {
 Table cell_rows(const Session& session, const std::string& wanted) {
   Table rows;
   for (const auto& [name, value] : session.run().values({})) {
-    if (wanted.empty() || is_or_is_in(name, wanted)) rows.push_back({name, value});
+    if (wanted.empty() || is_itself_or_element_of(name, wanted)) rows.push_back({name, value});
   }
   return rows;
 }

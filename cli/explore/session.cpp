@@ -16,7 +16,6 @@ constexpr std::size_t kLongestTurn = 200;
 }  // namespace
 
 struct Session::Live {
-  // How many answers each question of the last step had.
   struct Questions final : sim::Observer {
     using Observer::Observer;
     void before_step(ProcessId /*id*/) override { counts.clear(); }
@@ -116,8 +115,7 @@ std::optional<ProcessId> Session::next_in_turn(bool may_time_out) const {
 }
 
 std::optional<ProcessId> Session::in_focus() const {
-  const bool has_route_ahead = is_on_route() && position() < route_moves_.size();
-  if (!has_route_ahead && !moves_.empty() &&
+  if (!has_route_ahead() && !moves_.empty() &&
       run().readiness(moves_.back().process) == Readiness::ready) {
     return moves_.back().process;
   }
@@ -138,13 +136,13 @@ void Session::take(const sim::Move& move) {
 }
 
 void Session::advance(const sim::Move& move) {
-  const bool has_route_ahead = is_on_route() && position() < route_moves_.size();
+  const bool may_follow_route = has_route_ahead();
   const bool keeps_turn = !moves_.empty() && moves_.back().process == move.process;
   turn_length_ = keeps_turn ? turn_length_ + 1 : 1;
   run().step(move);
   ++taken_[move.process];
   moves_.push_back(run().moves().back());
-  if (has_route_ahead && moves_.back() == route_moves_[steps_on_route_]) ++steps_on_route_;
+  if (may_follow_route && moves_.back() == route_moves_[steps_on_route_]) ++steps_on_route_;
 }
 
 // One run cannot tell a loop, or a deadlock that no timer will end, so there the route is believed.

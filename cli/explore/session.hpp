@@ -11,6 +11,7 @@
 
 namespace walsim::cli {
 
+// To go back is to run again from the start, which ends any reference into run() or steps().
 class Session {
  public:
   // `route` must be a run of this very scenario.
@@ -67,6 +68,9 @@ class Session {
   void start_over(const sim::Schedule& wanted);
   void advance(const sim::Move& move);
   void judge();
+  [[nodiscard]] bool has_route_ahead() const {
+    return is_on_route() && position() < route_moves_.size();
+  }
   [[nodiscard]] std::optional<std::size_t> next_on_route(sim::ProcessId process) const;
   [[nodiscard]] std::optional<sim::ProcessId> next_that_is(sim::Readiness readiness) const;
 

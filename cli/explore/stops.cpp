@@ -71,7 +71,8 @@ std::optional<std::string> stop_reason(const Session& session, const Stop& stop)
   for (const sim::Effect& effect : step.effects) {
     const bool is_write =
         effect.kind == sim::Effect::Kind::write || effect.kind == sim::Effect::Kind::private_write;
-    if (!is_write || effect.value == effect.was || !is_or_is_in(effect.name, stop.name)) continue;
+    if (!is_write || effect.value == effect.was || !is_itself_or_element_of(effect.name, stop.name))
+      continue;
     return fmt::format("{} has changed {}{} to {}", step.process, effect.name,
                        effect.was.empty() ? "" : " from " + effect.was, effect.value);
   }

@@ -152,7 +152,7 @@ sim::Trace failing_trace(const Session& session) {
   throw sim::InputError("there is no failure yet; `find` searches for one");
 }
 
-bool is_or_is_in(std::string_view name, std::string_view wanted) {
+bool is_itself_or_element_of(std::string_view name, std::string_view wanted) {
   return name == wanted || name.substr(0, name.find('[')) == wanted;
 }
 

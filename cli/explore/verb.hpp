@@ -58,6 +58,7 @@ class Phrase {
   Words words_;
 };
 
+// If `run` throws an InputError, the prompt shows it and goes on.
 struct Verb {
   static constexpr std::string_view kind = "command";
   enum class Repeat : std::uint8_t { never, on_enter };
@@ -76,7 +77,7 @@ const Verb& verb_named(const std::string& word);
 Words completions(const Session& session, const Words& before);
 
 // Whether `name` is `wanted` or one of its elements, such as xlblocks[1] of xlblocks.
-bool is_or_is_in(std::string_view name, std::string_view wanted);
+bool is_itself_or_element_of(std::string_view name, std::string_view wanted);
 
 // The run if it has failed, or else the route. Throws InputError if that does not fail either.
 sim::Trace failing_trace(const Session& session);

@@ -13,6 +13,7 @@ std::string itf_export(const sim::Trace& trace);
 std::string perfetto_export(const sim::Trace& trace);
 std::string dot_export(const sim::Trace& trace);
 
+// One of the runs on a page. It borrows its trace.
 struct ShownRun {
   std::string name;    // what sets it apart from the others
   std::string setup;   // the settings that were chosen

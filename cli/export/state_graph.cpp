@@ -57,19 +57,14 @@ std::string state_graph_text(const sim::StateList& list, const std::string& titl
   return text.str();
 }
 
-// The file is treated as --out treats its own.
-OutputFiles graph_files(const std::string& path, const Arguments& arguments) {
-  if (path.empty()) throw sim::InputError("--graph needs the name of a file");
-  if (path == arguments.value(kOut)) throw sim::InputError("--graph and --out name the same file");
-  Arguments own = arguments;
-  own.options[kOut.name] = {path};
-  return OutputFiles(own);
-}
-
 }  // namespace
 
 StateGraphs::StateGraphs(const Arguments& arguments) {
-  if (const auto path = arguments.value(kGraph)) files_ = graph_files(*path, arguments);
+  const std::optional<std::string> path = arguments.value(kGraph);
+  if (!path) return;
+  if (path->empty()) throw sim::InputError("--graph needs the name of a file");
+  if (path == arguments.value(kOut)) throw sim::InputError("--graph and --out name the same file");
+  files_.emplace(arguments, path);
 }
 
 void StateGraphs::add_to(Report& report, const Variant& variant,

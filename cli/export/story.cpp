@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "cli/output/trace_text.hpp"
 #include "cli/picture/values.hpp"
 #include "sim/base/limits.hpp"
 #include "sim/config/sought.hpp"
@@ -15,17 +16,15 @@ namespace {
 using sim::Effect;
 using sim::TraceStep;
 
-constexpr std::size_t kSummaryLength = 12;
-
 bool changes_target(const TraceStep& step) {
   return std::ranges::any_of(step.effects, [&](const Effect& effect) {
     return changes_cell(effect) && effect.name == step.target;
   });
 }
 
-class Archer {
+class ArrowFinder {
  public:
-  Archer(const sim::Trace& trace, const std::vector<sim::Highlight>& summary) : trace_(trace) {
+  ArrowFinder(const sim::Trace& trace, const std::vector<sim::Highlight>& summary) : trace_(trace) {
     for (const sim::Highlight& highlight : summary) decisive_.insert(highlight.step);
   }
 
@@ -137,8 +136,8 @@ Story::Story(const sim::Trace& trace) : lanes(trace.processes) {
   };
   add_lanes(trace.steps);
   if (trace.failure) add_lanes(trace.failure->waiting);
-  if (trace.failure && !trace.steps.empty()) summary = sim::summarize(trace, kSummaryLength);
-  arrows = Archer(trace, summary).arrows();
+  if (trace.failure && !trace.steps.empty()) summary = sim::summarize(trace, kEventsInSummary);
+  arrows = ArrowFinder(trace, summary).arrows();
 }
 
 std::size_t Story::lane_of(const std::string& process) const {

@@ -27,6 +27,7 @@ struct Arrow {
   std::string name;  // of the cell or variable
 };
 
+// It keeps no reference to the trace. Making one can throw OutOfBudget.
 struct Story {
   explicit Story(const sim::Trace& trace);
 

@@ -126,9 +126,9 @@ Report fuzz(const Scenario& scenario, const FuzzOptions& options, const std::str
     line.show(fmt::format("{}, {}  {}", counted(coverage.runs, "run"),
                           counted(coverage.steps, "step"), title));
   };
-  const Effects effects = [&] {
+  const ChoiceEffects effects = [&] {
     const sim::Overtime overtime;
-    return Effects(scenario);
+    return ChoiceEffects(scenario);
   }();
   cases.inquiry = effects.inquiry();
   sim::CampaignResult result = sim::run_campaign(cases, campaign, ranks());

@@ -75,7 +75,7 @@ std::vector<std::string> read_names(const Toml& file, std::string_view key, Prob
 }
 
 // A script may be given as @FILE, from the folder of the scenario that names it.
-std::string real_value(const Assignment& assignment) {
+std::string value_for_server(const Assignment& assignment) {
   const std::string_view value = sim::trim(assignment.value);
   if (std::ranges::count(real::kScriptSettings, sim::lowercase(assignment.name)) == 0 ||
       !value.starts_with('@')) {
@@ -122,7 +122,7 @@ void Scenario::apply(const std::vector<Assignment>& assignments) {
   for (const Assignment& each : assignments) {
     problems.attempt([&] {
       if (experiment.is_real()) {
-        at_place(each.place, [&] { experiment.settings.set(each.name, real_value(each)); });
+        at_place(each.place, [&] { experiment.settings.set(each.name, value_for_server(each)); });
         ignored.erase(*chosen.insert(sim::lowercase(sim::trim(each.name))).first);
         return;
       }
@@ -142,7 +142,7 @@ void Scenario::add_property(std::string_view property, std::string_view place) {
   const std::string known =
       at_place(place, [&] { return Registry<sim::Property>::named(property).name; });
   std::vector<std::string>& list = experiment.properties;
-  if (std::find(list.begin(), list.end(), known) == list.end()) list.push_back(known);
+  if (std::ranges::count(list, known) == 0) list.push_back(known);
 }
 
 void Scenario::seek(std::string_view event, std::string_view place) {

@@ -11,7 +11,10 @@
 
 namespace walsim::cli {
 
+// A value for a setting, as it was typed. Nothing is checked until it is applied.
 struct Assignment {
+  [[nodiscard]] std::string text() const { return name + "=" + value; }
+
   std::string name;
   std::string value;
   std::string place;  // FILE:LINE, or the option that gave it
@@ -19,6 +22,7 @@ struct Assignment {
 
 // What the user has asked for beyond a scenario that comes with walsim.
 struct Choices {
+  // A --bug, as the changes that switch it on and off.
   struct Fault {
     std::string id;
     std::string home;  // its own scenario
@@ -32,6 +36,8 @@ struct Choices {
   bool wants_other_scenarios = true;            // to be named, if a patch never runs in this one
 };
 
+// An experiment, with what a report must say of how its settings came about. Commands copy one to
+// make each variant.
 struct Scenario {
   // Each throws an InputError that names the place. Settings may go by PostgreSQL's names.
   void apply(const std::vector<Assignment>& assignments);
@@ -61,7 +67,7 @@ struct Scenario {
   std::optional<std::string> pg_config{};  // as it was given, for a real server
 };
 
-// A built-in name, or the path of a file.
+// A built-in name, or the path of a file. Throws one InputError for all wrong lines.
 Scenario load_scenario(const std::string& name_or_path);
 
 // The rest is shared with the files of known bugs.

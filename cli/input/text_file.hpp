@@ -20,12 +20,12 @@ enum class Blank : std::uint8_t { refused, allowed };
 std::string read_text_file(const std::string& path, std::size_t most_bytes,
                            Blank blank = Blank::refused);
 
+// The same, with its nesting checked. Only memory limits its size, since walsim writes such files.
+std::string read_json_file(const std::string& path);
+
 // The files with these extensions, in order of name and without hidden ones. Throws InputError.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
                                             const std::vector<std::string_view>& extensions);
-
-// The same, with its nesting checked. Only memory limits its size, since walsim writes such files.
-std::string read_json_file(const std::string& path);
 
 // Goes by how the file begins.
 bool holds_json_object(const std::string& path);

@@ -49,6 +49,8 @@ struct Sweep {
   std::vector<Row> rows{};
 };
 
+// add_sweeps() lays it out and run_plan() fills it in. Sweeps share the combinations that they have
+// in common, and name them by index.
 struct Plan {
   // The combination with exactly these settings.
   [[nodiscard]] std::optional<std::size_t> find(const sim::Settings& settings) const;

@@ -128,7 +128,10 @@ bool write_file(const std::string& path, std::string_view content, bool replace)
 }
 
 OutputFiles::OutputFiles(const Arguments& arguments)
-    : out_(arguments.value(kOut)), force_(arguments.has(kForce)) {
+    : OutputFiles(arguments, arguments.value(kOut)) {}
+
+OutputFiles::OutputFiles(const Arguments& arguments, std::optional<std::string> out)
+    : out_(std::move(out)), force_(arguments.has(kForce)) {
   if (!out_) return;
   // A report would spoil the file, but --json promises its objects on standard output.
   if (descriptor_named(*out_) == STDOUT_FILENO && !arguments.has(kJson) && original_output() >= 0) {

@@ -19,6 +19,9 @@ class OutputFiles {
   // If it names standard output, the text report goes to standard error from here on.
   explicit OutputFiles(const Arguments& arguments);
 
+  // The same, with `out` in place of --out.
+  OutputFiles(const Arguments& arguments, std::optional<std::string> out);
+
   // The first file goes to --out, and later ones beside it under new names. Without --out, the name
   // is a new one made from `name` and `extension`. If the place turns out to be unusable, the file
   // goes to the temporary folder. Returns its path, or throws InputError if that fails too.

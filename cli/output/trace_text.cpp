@@ -16,7 +16,6 @@ namespace {
 using sim::Effect;
 using sim::Failure;
 
-constexpr std::size_t kMostEvents = 12;
 constexpr std::size_t kStepsPrintedAtOnce = 2000;
 
 std::string in_function(const std::string& function) {
@@ -78,7 +77,7 @@ Table event_rows(const sim::Trace& trace) {
   std::string process;
   std::string function;
   bool before_loop = failure.moment == Failure::Moment::loop;
-  for (const sim::Highlight& event : sim::summarize(trace, kMostEvents)) {
+  for (const sim::Highlight& event : sim::summarize(trace, kEventsInSummary)) {
     if (before_loop && event.step >= failure.loop_start) {
       rows.push_back({"", "", styled(Style::bad, "and then, for ever:")});
       before_loop = false;

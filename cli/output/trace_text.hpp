@@ -7,6 +7,8 @@
 
 namespace walsim::cli {
 
+inline constexpr std::size_t kEventsInSummary = 12;  // in the exports too
+
 // One screen on a trace that fails: what went wrong, and the events that led to it.
 std::string summary_text(const sim::Trace& trace);
 

@@ -10,6 +10,8 @@
 
 namespace walsim::cli {
 
+// It keeps no reference to the trace, whose steps must be applied in order. Damaged values are
+// drawn as far as they go, and are no error.
 class Scene {
  public:
   // As it is before the first step.
@@ -51,8 +53,9 @@ class Scene {
   std::size_t steps_ = 0;
   std::set<std::string> stuck_;  // processes, in the end
   std::set<std::string> used_;   // cells, anywhere in the trace
-  std::map<std::pair<std::string, model::Size>, std::string>
-      torn_;  // by cell and page, its text then
+
+  // By cell and page, the text that a crash left there.
+  std::map<std::pair<std::string, model::Size>, std::string> torn_;
 };
 
 // Whether a trace may have servers that it lacks the values to draw. Running it again gives them.

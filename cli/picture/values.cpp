@@ -26,7 +26,7 @@ void Values::apply(const sim::TraceStep& step) {
       variables_[step.process][effect.name] = effect.value;
       if (effect.data.exists()) variable_data_[step.process][effect.name] = effect.data;
       if (effect.kind == Kind::private_write)
-        last_set_[step.process][effect.name] = ++settings_so_far_;
+        last_set_[step.process][effect.name] = ++variable_writes_;
     }
   }
   // A restart takes effect once the step is over.

@@ -43,9 +43,10 @@ class Values {
   std::map<std::string, ByName> variables_;
   std::map<std::string, DataByName> variable_data_;
   std::map<std::string, std::map<std::string, std::size_t, std::less<>>> last_set_;
-  std::size_t settings_so_far_ = 0;
+  std::size_t variable_writes_ = 0;
 };
 
+// Whether it is a write that leaves another value than it found.
 bool changes_cell(const sim::Effect& effect);
 
 // The model's own sentences on a step.

@@ -85,10 +85,11 @@ Variant with(Variant variant, std::string_view setting, std::string_view value) 
   return variant;
 }
 
-class Survey {
+// Searches one variant with every barrier and then without each, and prints what is needed.
+class BarrierSurvey {
  public:
-  Survey(const Variant& variant, const Arguments& arguments, const sim::SearchOptions& options,
-         OutputFiles& files)
+  BarrierSurvey(const Variant& variant, const Arguments& arguments,
+                const sim::SearchOptions& options, OutputFiles& files)
       : variant_(variant),
         options_(options),
         files_(files),
@@ -229,7 +230,7 @@ ExitCode check_barriers(const std::vector<Variant>& variants, const Arguments& a
   ExitCode highest = ExitCode::success;
   for (const Variant& variant : variants) {
     if (&variant != &variants.front() && !arguments.has(kJson)) print("\n");
-    highest = std::max(highest, Survey(variant, arguments, options, files).run());
+    highest = std::max(highest, BarrierSurvey(variant, arguments, options, files).run());
   }
   return highest;
 }

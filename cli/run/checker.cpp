@@ -79,7 +79,7 @@ Report check(const Scenario& scenario, sim::SearchOptions options, const std::st
     if (add_monitors) add_monitors(system);
   };
   Report report{.scenario = scenario};
-  std::optional<Effects> effects;
+  std::optional<ChoiceEffects> effects;
   sim::SearchResult result;
   const std::string why_not_begun = sim::why_cut_short([&] {
     report.bounds = bounds_of(scenario, options);

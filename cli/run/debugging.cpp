@@ -14,7 +14,7 @@
 namespace walsim::cli {
 namespace {
 
-constexpr std::chrono::milliseconds kLookForInterrupt{50};
+constexpr std::chrono::milliseconds kPauseBetweenChecks{50};
 
 std::string gdb_command(const sim::Held& process) {
   return fmt::format("gdb -iex 'set sysroot /' -p {} {}", process.pid,
@@ -70,7 +70,7 @@ ExitCode stop_for_debugger(const sim::Trace& saved, const Scenario& base,
   const std::vector<sim::Held> held = run->hand_over();
   if (held.empty()) throw sim::InputError("--stop-at: no process is left by then");
   print_held(held, step, saved.steps[step - 1], arguments.has(kJson));
-  while (!sim::limit_met()) std::this_thread::sleep_for(kLookForInterrupt);
+  while (!sim::limit_met()) std::this_thread::sleep_for(kPauseBetweenChecks);
   return ExitCode::success;
 }
 

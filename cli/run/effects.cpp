@@ -73,7 +73,7 @@ bool reaches(const std::string& scenario, const sim::Changes& changes,
 
 }  // namespace
 
-Effects::Effects(const Scenario& scenario) {
+ChoiceEffects::ChoiceEffects(const Scenario& scenario) {
   const sim::Experiment& experiment = scenario.experiment;
   if (experiment.is_real()) return;
   sim::System system;
@@ -106,7 +106,8 @@ Effects::Effects(const Scenario& scenario) {
   }
 }
 
-void Effects::add(Choice choice, const sim::Experiment& experiment, const sim::System& system) {
+void ChoiceEffects::add(Choice choice, const sim::Experiment& experiment,
+                        const sim::System& system) {
   const auto changes_nothing = [&](const auto& change) {
     return sim::setting_text(experiment.settings.entries().at(change.first).value) == change.second;
   };
@@ -119,15 +120,15 @@ void Effects::add(Choice choice, const sim::Experiment& experiment, const sim::S
   ask_about(std::move(choice));
 }
 
-void Effects::ask_about(Choice choice) {
+void ChoiceEffects::ask_about(Choice choice) {
   choice.first_question = inquiry_.size();
   for (const sim::Patch& patch : choice.patches) inquiry_.emplace_back(key_of(patch));
   if (choice.patches.empty()) inquiry_.emplace_back(choice.undo);
   choices_.push_back(std::move(choice));
 }
 
-std::string Effects::where_it_runs(const Choice& choice, const std::string& here) {
-  Effects one;
+std::string ChoiceEffects::where_it_runs(const Choice& choice, const std::string& here) {
+  ChoiceEffects one;
   one.ask_about(choice);
   std::vector<std::string> names;
   if (!choice.home.empty() && choice.home != here) names.push_back(choice.home);
@@ -148,7 +149,7 @@ std::string Effects::where_it_runs(const Choice& choice, const std::string& here
                            : "Other scenarios were not tried: " + cut_short;
 }
 
-void Effects::judge(Report& report, const sim::Answers& answers) const {
+void ChoiceEffects::judge(Report& report, const sim::Answers& answers) const {
   const Scenario& scenario = report.scenario;
   report.unused.assign(scenario.ignored.begin(), scenario.ignored.end());
   report.bounds.insert(report.bounds.end(), scenario.caveats.begin(), scenario.caveats.end());

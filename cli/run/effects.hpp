@@ -9,9 +9,11 @@
 
 namespace walsim::cli {
 
-class Effects {
+// Give inquiry() to a search or a campaign, and its answers to judge(). Making one builds the
+// system once for each choice, and can throw OutOfBudget.
+class ChoiceEffects {
  public:
-  explicit Effects(const Scenario& scenario);
+  explicit ChoiceEffects(const Scenario& scenario);
 
   // What a search or a campaign is to look out for.
   [[nodiscard]] const sim::Inquiry& inquiry() const { return inquiry_; }
@@ -32,7 +34,7 @@ class Effects {
     std::string home{};              // a scenario that is known to reach it
   };
 
-  Effects() = default;
+  ChoiceEffects() = default;
   void add(Choice choice, const sim::Experiment& experiment, const sim::System& system);
   void ask_about(Choice choice);
   [[nodiscard]] static std::string where_it_runs(const Choice& choice, const std::string& here);

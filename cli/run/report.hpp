@@ -19,19 +19,22 @@ namespace walsim::cli {
 enum class Verdict : std::uint8_t {
   holds,
   violated,
-  nothing_found,
+  nothing_found,  // in random runs
   incomplete,
-  vacuous,
-  diverged,
-  reached
+  vacuous,   // nothing failed, but what was to be tested never happened
+  diverged,  // from a saved trace
+  reached,   // the event or the error that was sought
 };
 
 std::string_view verdict_name(Verdict verdict);
 ExitCode exit_code(Verdict verdict);
 Verdict verdict_on(const sim::Violation& violation);
 
+// Whether the states that a search took for the same are known to behave the same.
 enum class Merges : std::uint8_t { proved, sampled };
 
+// If the verdict is `violated` or `reached`, `trace` is there and has a failure, though perhaps no
+// steps.
 struct Report {
   // The violation or the event that was sought, if that is the verdict.
   [[nodiscard]] const sim::Failure* failure() const;

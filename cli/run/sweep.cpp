@@ -55,8 +55,8 @@ std::vector<Axis> read_axes(const Arguments& arguments, std::span<const std::str
     const bool is_script = std::ranges::count(scripts, name) > 0;
     const Axis& axis =
         axes.emplace_back(Axis{name, is_script ? std::vector{value} : split_values(value)});
-    const auto assigns = [](const std::string& value) {
-      return value.find('=') != std::string::npos;
+    const auto assigns = [](const std::string& each) {
+      return each.find('=') != std::string::npos;
     };
     if (std::any_of(axis.values.begin() + 1, axis.values.end(), assigns)) {
       throw sim::InputError(fmt::format("give each setting its own --set, not \"{:.80}\"", text));
@@ -155,7 +155,7 @@ std::vector<std::vector<Assignment>> combinations(const Arguments& arguments,
 
 std::string Variant::title() const {
   std::vector<std::string> changes = bugs;
-  for (const Assignment& each : assignments) changes.push_back(each.name + "=" + each.value);
+  for (const Assignment& each : assignments) changes.push_back(each.text());
   return changes.empty() ? scenario.name : scenario.name + " with " + sim::join(changes, ", ");
 }
 

@@ -15,6 +15,7 @@ namespace walsim::cli {
 std::vector<std::vector<Assignment>> combinations(const Arguments& arguments,
                                                   std::span<const std::string_view> scripts = {});
 
+// A scenario after the options have been applied, with one value for each --set.
 struct Variant {
   // Such as "stale-fd with read_path=v4", and "stale-fd-v4" for a file.
   [[nodiscard]] std::string title() const;

@@ -16,6 +16,7 @@ struct SourceFile {
   std::string_view text;
 };
 
+// One SIM_FUNCTION, as its source has it.
 struct FunctionText {
   // As plain C++, such as "Lsn GetFlushRecPtr(Backend& me)", with `prefix` before the name.
   [[nodiscard]] std::string signature(std::string_view prefix = "",
