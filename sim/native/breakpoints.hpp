@@ -8,8 +8,10 @@
 
 namespace walsim::sim::native {
 
+// Every function takes the process whose traps these are, which must be stopped.
 class Breakpoints {
  public:
+  // One place may have a trap for several reasons.
   struct Hit {
     bool is_probe = false;
     bool ends_step = false;
@@ -38,8 +40,8 @@ class Breakpoints {
     std::optional<std::uint8_t> original;  // while it is in place
     Times probed = Times::never;
     bool is_noted = false;
-    unsigned pass = 0;
-    unsigned passes = 0;
+    unsigned pass = 0;    // that ends a step, or 0
+    unsigned passes = 0;  // since the last system call
   };
 
   static void set(const Tracee& process, Address place, Trap& trap);

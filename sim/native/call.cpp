@@ -29,15 +29,15 @@ constinit const std::initializer_list<Call::Rule> Call::kRules = {
     {SYS_nanosleep, Kind::step, &Call::sleep, &Call::until_slept},
     {SYS_clock_nanosleep, Kind::step, &Call::sleep, &Call::until_slept},
     {SYS_futex, Kind::step, &Call::futex, &Call::until_futex},
-    {SYS_epoll_create1, Kind::secret, &Call::epoll_create},
-    {SYS_epoll_ctl, Kind::secret, &Call::epoll_ctl},
-    {SYS_signalfd4, Kind::secret, &Call::signalfd},
-    {SYS_setitimer, Kind::secret, &Call::set_alarm},
-    {SYS_alarm, Kind::secret, &Call::set_alarm},
-    {SYS_clock_gettime, Kind::secret, &Call::tell_time},
-    {SYS_clock_getres, Kind::secret, &Call::tell_time},
-    {SYS_gettimeofday, Kind::secret, &Call::tell_time},
-    {SYS_time, Kind::secret, &Call::tell_time},
+    {SYS_epoll_create1, Kind::no_step, &Call::epoll_create},
+    {SYS_epoll_ctl, Kind::no_step, &Call::epoll_ctl},
+    {SYS_signalfd4, Kind::no_step, &Call::signalfd},
+    {SYS_setitimer, Kind::no_step, &Call::set_alarm},
+    {SYS_alarm, Kind::no_step, &Call::set_alarm},
+    {SYS_clock_gettime, Kind::no_step, &Call::tell_time},
+    {SYS_clock_getres, Kind::no_step, &Call::tell_time},
+    {SYS_gettimeofday, Kind::no_step, &Call::tell_time},
+    {SYS_time, Kind::no_step, &Call::tell_time},
 
     {SYS_read, Kind::on_file, &Call::read, &Call::until_readable},
     {SYS_recvfrom, Kind::on_file, &Call::read, &Call::until_readable},
@@ -68,23 +68,23 @@ constinit const std::initializer_list<Call::Rule> Call::kRules = {
     {SYS_mkdir, Kind::on_path, &Call::on_path},
     {SYS_mkdirat, Kind::on_path, &Call::on_path},
     {SYS_rmdir, Kind::on_path, &Call::on_path},
-    {SYS_chdir, Kind::secret, &Call::change_folder},
-    {SYS_stat, Kind::secret, &Call::stat},
-    {SYS_lstat, Kind::secret, &Call::stat},
-    {SYS_fstat, Kind::secret, &Call::stat},
-    {SYS_newfstatat, Kind::secret, &Call::stat},
-    {SYS_dup, Kind::secret, &Call::duplicate},
-    {SYS_dup2, Kind::secret, &Call::duplicate},
-    {SYS_dup3, Kind::secret, &Call::duplicate},
-    {SYS_fcntl, Kind::secret, &Call::duplicate},
-    {SYS_pipe, Kind::secret, &Call::make_pair},
-    {SYS_pipe2, Kind::secret, &Call::make_pair},
-    {SYS_socketpair, Kind::secret, &Call::make_pair},
-    {SYS_socket, Kind::secret, &Call::socket},
+    {SYS_chdir, Kind::no_step, &Call::change_folder},
+    {SYS_stat, Kind::no_step, &Call::stat},
+    {SYS_lstat, Kind::no_step, &Call::stat},
+    {SYS_fstat, Kind::no_step, &Call::stat},
+    {SYS_newfstatat, Kind::no_step, &Call::stat},
+    {SYS_dup, Kind::no_step, &Call::duplicate},
+    {SYS_dup2, Kind::no_step, &Call::duplicate},
+    {SYS_dup3, Kind::no_step, &Call::duplicate},
+    {SYS_fcntl, Kind::no_step, &Call::duplicate},
+    {SYS_pipe, Kind::no_step, &Call::make_pair},
+    {SYS_pipe2, Kind::no_step, &Call::make_pair},
+    {SYS_socketpair, Kind::no_step, &Call::make_pair},
+    {SYS_socket, Kind::no_step, &Call::socket},
     {SYS_connect, Kind::step, &Call::connect},
     {SYS_accept, Kind::step, &Call::accept, &Call::until_readable},
     {SYS_accept4, Kind::step, &Call::accept, &Call::until_readable},
-    {SYS_shutdown, Kind::step, &Call::stir},
+    {SYS_shutdown, Kind::step, &Call::note_io},
 
     {SYS_clone, Kind::step, &Call::fork},
     {SYS_fork, Kind::step, &Call::fork},
@@ -94,11 +94,11 @@ constinit const std::initializer_list<Call::Rule> Call::kRules = {
     {SYS_exit, Kind::step, &Call::exit},
     {SYS_wait4, Kind::step, &Call::wait4, &Call::until_child},
     {SYS_kill, Kind::step, &Call::kill},
-    {SYS_tgkill, Kind::secret, &Call::kill},
+    {SYS_tgkill, Kind::no_step, &Call::kill},
     {SYS_sched_yield, Kind::step},
-    {SYS_getrandom, Kind::secret, &Call::get_random},
-    {SYS_getrusage, Kind::secret, &Call::get_usage},
-    {SYS_sysinfo, Kind::secret, &Call::get_system_info},
+    {SYS_getrandom, Kind::no_step, &Call::get_random},
+    {SYS_getrusage, Kind::no_step, &Call::get_usage},
+    {SYS_sysinfo, Kind::no_step, &Call::get_system_info},
 };
 
 const Call::Rule* Call::rule_for(long number) {
@@ -114,7 +114,7 @@ Call::Call(Kernel& kernel, Process& process)
       rule_(rule_for(process.call)) {
   if (rule_ != nullptr) return;
   // Some uses of these pass the filter.
-  if (process.call == SYS_prctl) refuse(fmt::format("with the option {}", descriptor(0)));
+  if (process.call == SYS_prctl) refuse(fmt::format("with the option {}", int_argument(0)));
   refuse(process.call == SYS_ioctl ? fmt::format("with the request {:#x}", arguments_[1]) : "");
 }
 
@@ -128,7 +128,7 @@ bool Call::is_private(const Process& process) {
   switch (rule_for(process.call)->kind) {
     case Kind::step:
       return process.call == SYS_futex && is_private_wake(process);
-    case Kind::secret:
+    case Kind::no_step:
       return true;
     case Kind::on_path:
       return paths_of(process).empty();
@@ -198,7 +198,7 @@ void Call::shorten(std::size_t count) {
 }
 
 void Call::answer(std::int64_t result) {
-  tracee_.registers.orig_rax = UINT64_MAX;
+  tracee_.registers.orig_rax = kNoCall;
   tracee_.registers.rax = static_cast<std::uint64_t>(result);
   tracee_.store_registers();
 }

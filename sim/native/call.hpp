@@ -6,6 +6,7 @@
 
 namespace walsim::sim::native {
 
+// It lasts for one look at the call, or one perform(). What must last longer is in the Process.
 class Call {
  public:
   // Throws InputError, with the call's name, unless it is supported.
@@ -34,11 +35,13 @@ class Call {
  private:
   enum class Kind : std::uint8_t {
     step,
-    secret,   // never a step
+    no_step,
     on_file,  // a step unless the descriptor in its first argument is private
     on_path,  // a step if the path is in the writable folder
   };
 
+  // How one system call is handled. A call with no rule is refused, unless the filter has dealt
+  // with it.
   struct Rule {
     long number;
     Kind kind;
@@ -61,15 +64,16 @@ class Call {
   std::int64_t let_kernel();         // and returns what it said
   void interrupt();
 
-  [[nodiscard]] int descriptor(std::size_t argument = 0) const {
-    return static_cast<int>(arguments_.at(argument));
+  [[nodiscard]] int int_argument(std::size_t which) const {
+    return static_cast<int>(arguments_.at(which));
   }
+  [[nodiscard]] int descriptor() const { return int_argument(0); }
   [[nodiscard]] const OpenFile* file() const { return process_.file(arguments_[0]); }
   void shorten(std::size_t count);
 
   // path_calls.cpp
   [[nodiscard]] static std::vector<PathArgument> path_arguments(long call);
-  [[nodiscard]] static std::string path_of(const Process& process, std::size_t which = 0);
+  [[nodiscard]] static std::string path_of(const Process& process);
   void open();
   void change_folder();
   void on_path();
@@ -84,8 +88,8 @@ class Call {
   void connect();
   void accept();
   void make_pair();
-  void stir() { kernel_.has_done_io_ = true; }
-  void keep(std::int64_t number, OpenFile::Kind kind, std::string name, int flags = 0);
+  void note_io() { kernel_.has_done_io_ = true; }
+  void add_file(std::int64_t number, OpenFile::Kind kind, std::string name, int flags = 0);
   [[nodiscard]] std::optional<int> blocking_stream() const;  // as our own copy of it
   [[nodiscard]] std::optional<Wait> until_readable() const;
   [[nodiscard]] std::optional<Wait> until_writable() const;

@@ -23,6 +23,8 @@ struct ClientWait {
   bool for_rest = false;  // until nothing but a timer could make anyone go on
 };
 
+// It runs on a fiber. Destroying it unwinds the body by an exception from wait(), which the body
+// must let pass.
 class Client : Pinned {
  public:
   explicit Client(std::function<void()> body) : body_(std::move(body)) {}

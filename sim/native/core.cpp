@@ -68,7 +68,7 @@ Core::~Core() {
   --claims().by_processor[number_];
 }
 
-void Core::keep(const Tracee& process) const {
+void Core::pin(const Tracee& process) const {
   sched_setaffinity(process.pid(), sizeof(chosen_), &chosen_);
 }
 

@@ -17,7 +17,7 @@ class Core : Pinned {
   Core();
   ~Core();
 
-  void keep(const Tracee& process) const;
+  void pin(const Tracee& process) const;
 
   // Nothing if the process has run for a while without a stop.
   std::optional<Stop> wait_briefly(const Tracee& process);

@@ -15,6 +15,7 @@ struct Dwfl_Module;
 
 namespace walsim::sim::native {
 
+// One call in progress, which may have been inlined.
 struct Frame {
   [[nodiscard]] std::string text() const;  // such as "main (main.c:12)"
 
@@ -28,6 +29,7 @@ std::string base_name(const char* path);
 // The innermost first, with inlined functions. None without debug information.
 std::vector<Frame> frames_at(Dwfl_Module* module, Address address);
 
+// From lines of source to instructions. A program without debug information is no error.
 class DebugInfo : Pinned {
  public:
   struct Source {

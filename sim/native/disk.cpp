@@ -132,13 +132,12 @@ void Disk::fail_sync(const Process& process) {
 
 Disk::Losses Disk::lose_power(std::uint64_t seed) {
   Random random(seed);
+  const auto next_luck = [&] { return Luck(seed != 0 ? random.next() : 0); };
   Losses losses;
   for (auto& [inode, file] : std::exchange(files_, {})) {
-    if (auto loss = file.lose_some(Luck(seed != 0 ? random.next() : 0)))
-      losses.files.push_back(std::move(*loss));
+    if (auto loss = file.lose_some(next_luck())) losses.files.push_back(std::move(*loss));
   }
-  losses.names =
-      names_.lose_some(Luck(seed != 0 ? random.next() : 0), rules_.filesystem != Filesystem::posix);
+  losses.names = names_.lose_some(next_luck(), rules_.filesystem != Filesystem::posix);
   return losses;
 }
 

@@ -7,10 +7,10 @@
 
 namespace walsim::sim::native {
 
+// Which unsynced changes to names outlive a power loss, and what saves them.
 enum class Filesystem : std::uint8_t {
-  posix,  // any subset of the changes to names; only a folder's sync saves them
-  ext4,   // the changes up to some point; a file's fsync saves its name, and its fdatasync if it
-          // grew
+  posix,  // any subset; only a folder's sync saves them
+  ext4,   // those up to some point; a file's fsync saves its name, and its fdatasync if it grew
   xfs,    // the same, and fdatasync always does
 };
 
@@ -19,6 +19,7 @@ struct DiskRules {
   std::size_t sector_size = 0;
 };
 
+// Its owner must pass on every calling() and called(). The sandbox must outlive it.
 class Disk : Pinned {
  public:
   // All that the folder holds now is on the disk. It lies in the writable one.

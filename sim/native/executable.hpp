@@ -23,6 +23,7 @@ struct Instruction {
 // The one with which `code` begins, if any.
 std::optional<Instruction> decode(std::string_view code);
 
+// It keeps its own copy of the code and never changes, so threads may share it.
 class Executable : Pinned {
  public:
   // Throws InputError unless it is an ELF program for this processor.

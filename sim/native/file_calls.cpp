@@ -10,24 +10,25 @@
 
 namespace walsim::sim::native {
 
-void Call::keep(std::int64_t number, OpenFile::Kind kind, std::string name, int flags) {
+void Call::add_file(std::int64_t number, OpenFile::Kind kind, std::string name, int flags) {
   if (number < 0) return;
   process_.files[static_cast<int>(number)] =
       std::make_shared<OpenFile>(kind, std::move(name), flags);
 }
 
 void Call::close() {
-  if (file() != nullptr && file()->kind == OpenFile::Kind::stream) stir();
+  if (file() != nullptr && file()->kind == OpenFile::Kind::stream) note_io();
   process_.files.erase(descriptor());
 }
 
 void Call::duplicate() {
-  if (process_.call == SYS_fcntl && descriptor(1) != F_DUPFD && descriptor(1) != F_DUPFD_CLOEXEC) {
-    refuse("with the command " + std::to_string(descriptor(1)));
+  if (process_.call == SYS_fcntl && int_argument(1) != F_DUPFD &&
+      int_argument(1) != F_DUPFD_CLOEXEC) {
+    refuse("with the command " + std::to_string(int_argument(1)));
   }
   const std::int64_t copy = let_kernel();
   if (copy >= 0) process_.files[static_cast<int>(copy)] = process_.files.at(descriptor());
-  stir();
+  note_io();
 }
 
 std::optional<int> Call::blocking_stream() const {
@@ -49,7 +50,7 @@ std::optional<Wait> Call::until_writable() const {
 
 void Call::read() {
   if (file() == nullptr) return;
-  if (file()->kind == OpenFile::Kind::stream) stir();
+  if (file()->kind == OpenFile::Kind::stream) note_io();
   if (file()->kind != OpenFile::Kind::randomness) return;
   kernel_.randomize(tracee_, {arguments_[1], arguments_[2]});
   answer(static_cast<std::int64_t>(arguments_[2]));
@@ -80,7 +81,7 @@ void Call::write() {
     kernel_.listener_.printed(process_, text);
     return answer(std::ssize(text));
   }
-  if (file() != nullptr && file()->kind == OpenFile::Kind::stream) stir();
+  if (file() != nullptr && file()->kind == OpenFile::Kind::stream) note_io();
   if (!process_.wait) return;
   // There is room, but perhaps not for all of it. A short write is the caller's to go on with.
   const int copy = process_.wait->copies.front().fd;
@@ -103,8 +104,8 @@ void Call::stat() {
 }
 
 void Call::socket() {
-  if (descriptor() != AF_UNIX) return answer(-EAFNOSUPPORT);
-  keep(let_kernel(), OpenFile::Kind::stream, "socket");
+  if (int_argument(0) != AF_UNIX) return answer(-EAFNOSUPPORT);
+  add_file(let_kernel(), OpenFile::Kind::stream, "socket");
 }
 
 // Only to each other.
@@ -113,19 +114,19 @@ void Call::connect() {
   if (!path.starts_with(std::string(kHome) + "/") || path.find("..") != std::string::npos) {
     return answer(-ENOENT);
   }
-  stir();
+  note_io();
 }
 
 void Call::accept() {
-  keep(let_kernel(), OpenFile::Kind::stream, "socket");
-  stir();
+  add_file(let_kernel(), OpenFile::Kind::stream, "socket");
+  note_io();
 }
 
 void Call::make_pair() {
   if (let_kernel() != 0) return;
   const bool of_sockets = process_.call == SYS_socketpair;
   for (const int end : tracee_.get<std::array<int, 2>>(arguments_[of_sockets ? 3 : 0])) {
-    keep(end, OpenFile::Kind::stream, of_sockets ? "socket" : "pipe");
+    add_file(end, OpenFile::Kind::stream, of_sockets ? "socket" : "pipe");
   }
 }
 

@@ -70,7 +70,7 @@ Process& Kernel::add_process(const Tracee& tracee) {
 
 Process& Kernel::launch(const Program& program) {
   Process& process = add_process(sandbox_.launch(program));
-  core_.keep(process.tracee);
+  core_.pin(process.tracee);
   const auto output = std::make_shared<OpenFile>(OpenFile::Kind::output, "output");
   process.files = {{0, std::make_shared<OpenFile>(OpenFile::Kind::foreign_file, program.input)},
                    {1, output},

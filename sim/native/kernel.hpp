@@ -13,6 +13,7 @@
 
 namespace walsim::sim::native {
 
+// Of a process to watched memory.
 struct Access {
   Address instruction = 0;
   Address caller = 0;  // what the stack would return to, if that is a function without a frame
@@ -25,13 +26,13 @@ struct Fault {
   std::size_t count = 0;           // of the bytes that a pread() or pwrite() gets to move
 };
 
-// What happens within steps.
+// Hears what happens within steps, while the process stands still. It must outlive the Kernel.
 class Listener {
  public:
   virtual void born(Process& /*child*/) {}
   virtual void became_ready(Process& /*process*/) {}
   virtual void ended(Process& /*process*/) {}
-  virtual void stirred(int /*descriptor*/) {}
+  virtual void socket_changed(int /*descriptor*/) {}  // for Kernel::watch_socket()
 
   // Before it makes a call that the supervisor sees, with `call` and `arguments` set.
   virtual void calling(Process& /*process*/) {}
@@ -135,7 +136,7 @@ class Kernel : Pinned {
   Random entropy_{0};
   std::deque<Process> all_;
   std::vector<Process*> living_;
-  std::vector<Process*> stirred_;             // in this step, so that they may have become ready
+  std::vector<Process*> may_be_ready_;        // by what has happened in this step
   Duration next_deadline_ = Duration::max();  // none is earlier
   bool has_done_io_ = false;
   std::size_t families_ = 0;

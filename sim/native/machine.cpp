@@ -135,14 +135,14 @@ void Machine::act(ProcessId id) {
   }
   const bool may_have_changed =
       std::exchange(have_conditions_changed_, false) || process == nullptr;
-  if (may_have_changed || !stirred_sockets_.empty()) {
+  if (may_have_changed || !changed_sockets_.empty()) {
     wake_clients([&](Client& each) {
       const ClientWait& wait = each.waits_for();
-      if (std::ranges::count(stirred_sockets_, wait.socket.fd) > 0) return each.can_go_on(now());
+      if (std::ranges::count(changed_sockets_, wait.socket.fd) > 0) return each.can_go_on(now());
       return may_have_changed && ((wait.condition && wait.condition()) ||
                                   wait.deadline.value_or(Duration::max()) <= now());
     });
-    stirred_sockets_.clear();
+    changed_sockets_.clear();
   }
   running_ = outer;
 }

@@ -87,11 +87,11 @@ class Machine : public Subject, protected Listener {
 
   void born(Process& child) override { newborn_.push_back(&child); }
   void became_ready(Process& process) override;
-  void stirred(int descriptor) override { stirred_sockets_.push_back(descriptor); }
+  void socket_changed(int descriptor) override { changed_sockets_.push_back(descriptor); }
   void ended(Process& process) override { stacks_.forget(process.tracee); }
 
  private:
-  // The clock has neither.
+  // A process or a client. The clock is neither.
   struct Actor {
     Process* process = nullptr;
     std::unique_ptr<Client> client{};
@@ -116,7 +116,7 @@ class Machine : public Subject, protected Listener {
   std::map<std::string, unsigned> namesakes_;
   std::map<Address, std::string> breakpoint_names_;
   std::deque<Process*> newborn_;
-  std::vector<int> stirred_sockets_;
+  std::vector<int> changed_sockets_;
   std::vector<Effect> effects_;
   std::map<std::string, std::string> last_gauges_;
   ProcessId running_{};

@@ -9,9 +9,9 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "sim/base/file_descriptor.hpp"
+#include "sim/native/poller.hpp"
 #include "sim/native/tracee.hpp"
 
 namespace walsim::sim::native {
@@ -22,22 +22,7 @@ enum class Inode : ino_t {};
 // A link is not followed.
 Inode inode_at(int folder, const std::string& path);
 
-// Tells which files may have become ready, without a look at all of them.
-class Poller : Pinned {
- public:
-  Poller();
-
-  void add(int descriptor) const;
-  void remove(int descriptor) const;
-
-  // Our descriptors on which something has happened since the last call.
-  [[nodiscard]] const std::vector<int>& changed();
-
- private:
-  FileDescriptor epoll_;
-  std::vector<int> changed_;
-};
-
+// Shared by all the descriptors that dup() and fork() have made of one.
 class OpenFile : Pinned {
  public:
   enum class Kind : std::uint8_t {
@@ -50,6 +35,7 @@ class OpenFile : Pinned {
     epoll,
   };
 
+  // What epoll_ctl() has asked for. It lapses when the file is closed everywhere.
   struct Interest {
     epoll_event event;
     std::weak_ptr<OpenFile> file;
@@ -60,7 +46,7 @@ class OpenFile : Pinned {
   ~OpenFile();
 
   // Our own descriptor for what `holder` has as `number`. It is closed with the last of theirs, or
-  // a peer would never see the end.
+  // a peer would never see the end. `poller` must outlive this file.
   int copy(const Tracee& holder, int number, const Poller& poller);
 
   const Kind kind;

@@ -9,10 +9,15 @@
 namespace walsim::sim::native {
 namespace {
 
+std::string without_home(std::string path) {
+  if (path.starts_with(kHome) && path[kHome.size()] == '/') path.erase(0, kHome.size() + 1);
+  return path;
+}
+
 // Within the writable folder it starts from there, and outside it from the root.
 std::string resolved(const std::string& folder, const std::string& path) {
-  std::string whole = (std::filesystem::path(kHome) / folder / path / "").lexically_normal();
-  if (whole.starts_with(kHome) && whole[kHome.size()] == '/') whole.erase(0, kHome.size() + 1);
+  std::string whole =
+      without_home((std::filesystem::path(kHome) / folder / path / "").lexically_normal());
   if (whole.size() > 1) whole.pop_back();
   return whole;
 }
@@ -39,13 +44,11 @@ std::vector<Call::PathArgument> Call::path_arguments(long call) {
   }
 }
 
-// As the process has given it, but for the way to the writable folder.
-std::string Call::path_of(const Process& process, std::size_t which) {
+// The first, as the process has given it, but for the way to the writable folder.
+std::string Call::path_of(const Process& process) {
   try {
-    std::string path =
-        process.tracee.text(process.arguments.at(path_arguments(process.call).at(which).text));
-    if (path.starts_with(kHome) && path[kHome.size()] == '/') path.erase(0, kHome.size() + 1);
-    return path;
+    return without_home(
+        process.tracee.text(process.arguments.at(path_arguments(process.call).front().text)));
   } catch (const BadAddress&) {
     return "";
   }
@@ -87,7 +90,7 @@ void Call::open() {
                               : own.empty() ? OpenFile::Kind::foreign_file
                                             : OpenFile::Kind::own_file;
   const std::int64_t number = let_kernel();
-  keep(number, kind, std::move(name), open_flags(process_));
+  add_file(number, kind, std::move(name), open_flags(process_));
   kernel_.listener_.called(process_);
   if (number < 0 || own.empty()) return;
   OpenFile& opened = *process_.files.at(static_cast<int>(number));

@@ -31,8 +31,10 @@ struct Wait {
   bool is_over = false;  // by a futex's wake, or a vfork's end
 };
 
+// What ends a wait now.
 enum class Wake : std::uint8_t { none, event, signal, timeout };
 
+// Of bytes, in memory or in a file.
 struct Range {
   [[nodiscard]] bool contains(Address address) const { return address - start < size; }
 
@@ -40,6 +42,7 @@ struct Range {
   std::uint64_t size = 0;
 };
 
+// The Kernel owns it and keeps it after its end, so a pointer to it is good for the whole run.
 struct Process : Pinned {
   enum class At : std::uint8_t { start, call, breakpoint, spin, vfork, end };
 

@@ -50,7 +50,7 @@ void Call::execute() {
   process_.program = path;
   kernel_.begin_program(process_);
   kernel_.end_vfork(process_);
-  stir();
+  note_io();
 }
 
 std::optional<Wait> Call::until_child() const {
@@ -65,8 +65,8 @@ void Call::wait4() {
 }
 
 void Call::kill() {
-  const pid_t wanted = descriptor();
-  const int signal = descriptor(process_.call == SYS_tgkill ? 2 : 1);
+  const pid_t wanted = int_argument(0);
+  const int signal = int_argument(process_.call == SYS_tgkill ? 2 : 1);
   if (signal == 0) return;
   // A group outlives its leader.
   const Process* leader = wanted == 0 ? &process_ : nullptr;

@@ -67,7 +67,7 @@ class FirstProcess {
     const timespec patience{time(nullptr) + kSecondsToBeTraced, 0};
     must(sem_timedwait(&mailbox_.is_traced, &patience), "be traced");
     enter_namespaces();
-    fix_the_rest();
+    make_repeatable();
     for (;;) {
       __asm__ volatile("int3" ::: "memory");
       const long child = syscall(SYS_fork);
@@ -102,7 +102,7 @@ class FirstProcess {
     must(chdir(kHome.data()), "enter a tmpfs");
   }
 
-  void fix_the_rest() const {
+  void make_repeatable() const {
     // A core limit of 1 also keeps a crash from the machine's crash reporter.
     for (const auto& [what, wanted] :
          {std::pair<int, rlim_t>{RLIMIT_CORE, 1}, {RLIMIT_STACK, 8 << 20}, {RLIMIT_NOFILE, 1024}}) {
@@ -180,7 +180,7 @@ Sandbox::Sandbox() try
   const auto init = static_cast<pid_t>(syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0));
   if (init < 0) system_failure("make user, PID, mount and IPC namespaces");
   if (init == 0) first.run();
-  family_.init = init;
+  processes_.init = init;
 
   const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
                        PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
@@ -198,7 +198,7 @@ Sandbox::Sandbox() try
 }
 
 std::string Sandbox::path_to_home() const {
-  return fmt::format("/proc/{}/root{}", family_.init, kHome);
+  return fmt::format("/proc/{}/root{}", processes_.init, kHome);
 }
 
 void Sandbox::run_until(const Tracee& process, int event, const std::string& purpose) {
@@ -209,7 +209,7 @@ void Sandbox::run_until(const Tracee& process, int event, const std::string& pur
       continue;
     }
     forget(process.pid());
-    if (process.pid() == family_.init) family_.init = 0;
+    if (process.pid() == processes_.init) processes_.init = 0;
     errno = mailbox_->error;
     system_failure((mailbox_->failed_at != nullptr ? mailbox_->failed_at : "start") + purpose);
   }
@@ -218,7 +218,7 @@ void Sandbox::run_until(const Tracee& process, int event, const std::string& pur
 Tracee Sandbox::launch(const Program& program) {
   post(*mailbox_, program);
   const std::string name = " " + program.words.front();
-  const Tracee init(family_.init);
+  const Tracee init(processes_.init);
   init.resume(PTRACE_CONT);
   run_until(init, PTRACE_EVENT_FORK, name);
   const Tracee child(init.new_child());
@@ -230,7 +230,7 @@ Tracee Sandbox::launch(const Program& program) {
 }
 
 // The kernel ends the others with the first, which then waits until their tracer has seen them go.
-Sandbox::Family::~Family() {
+Sandbox::Processes::~Processes() {
   if (init != 0) kill(init, SIGKILL);
   if (!is_awaited) return;
   for (const pid_t member : members) reap(member);

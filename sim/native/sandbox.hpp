@@ -31,11 +31,11 @@ class Sandbox : Pinned {
   Tracee launch(const Program& program);
 
   // Takes note of a process that one of ours has made, and of one that has been waited for.
-  void adopt(pid_t pid) { family_.members.push_back(pid); }
-  void forget(pid_t pid) { std::erase(family_.members, pid); }
+  void adopt(pid_t pid) { processes_.members.push_back(pid); }
+  void forget(pid_t pid) { std::erase(processes_.members, pid); }
 
   // For when a debugger may hold one of the processes: the end does not wait for them.
-  void wait_for_nobody() { family_.is_awaited = false; }
+  void wait_for_nobody() { processes_.is_awaited = false; }
 
   // The writable folder, for this program.
   [[nodiscard]] int home() const { return home_->number(); }
@@ -44,8 +44,9 @@ class Sandbox : Pinned {
   struct Mailbox;
 
  private:
-  struct Family : Pinned {
-    ~Family();
+  // All that are in the namespaces. Its destructor kills them.
+  struct Processes : Pinned {
+    ~Processes();
 
     pid_t init = 0;
     std::vector<pid_t> members;
@@ -56,7 +57,7 @@ class Sandbox : Pinned {
   void run_until(const Tracee& process, int event, const std::string& purpose);
 
   std::unique_ptr<Mailbox, void (*)(Mailbox*)> mailbox_;
-  Family family_;
+  Processes processes_;
   std::optional<FileDescriptor> home_;
 };
 

@@ -11,6 +11,7 @@
 
 namespace walsim::sim::native {
 
+// A kind of process is any name that the caller gives, such as a server process's role.
 class SharedSites {
  public:
   // For Listener::accessed(). An access in a library counts as one at the call.

@@ -13,7 +13,7 @@
 namespace walsim::sim::native {
 namespace {
 
-constexpr auto kNoCall = static_cast<std::uint64_t>(-1);
+constexpr Address kCallInstructionSize = 2;
 
 void* as_pointer(Address address) { return reinterpret_cast<void*>(address); }
 

@@ -21,7 +21,9 @@ using Address = std::uint64_t;
 using Arguments = std::array<std::uint64_t, 6>;
 
 inline constexpr std::uint8_t kTrapInstruction = 0xCC;
-inline constexpr Address kCallInstructionSize = 2;
+
+// In orig_rax, it keeps the kernel from making or restarting a system call.
+inline constexpr std::uint64_t kNoCall = UINT64_MAX;
 
 // What waitpid() has said.
 struct Stop {
@@ -42,7 +44,8 @@ struct BadAddress : InputError {
 using Signals = std::uint64_t;
 constexpr Signals signal_bit(int number) { return Signals{1} << (number - 1); }
 
-// All but wait() are for a process that is stopped, on the thread that traces it.
+// A handle, which does not own the process. All but wait() and await() are for one that is stopped,
+// on the thread that traces it. `registers` is a copy, as of the last load_registers().
 class Tracee {
  public:
   explicit Tracee(pid_t pid) : pid_(pid) {}

@@ -13,8 +13,8 @@ std::string UnsyncedFile::Loss::text() const {
                      extents.front().start, extents.back().start + extents.back().size, path);
 }
 
-UnsyncedFile::UnsyncedFile(const std::string& way, std::string path, std::size_t sector_size)
-    : file_(open(way.c_str(), O_RDWR | O_CLOEXEC), "follow the writes to " + path),
+UnsyncedFile::UnsyncedFile(const std::string& outer_path, std::string path, std::size_t sector_size)
+    : file_(open(outer_path.c_str(), O_RDWR | O_CLOEXEC), "follow the writes to " + path),
       path_(std::move(path)),
       sector_size_(sector_size) {}
 
@@ -29,7 +29,7 @@ std::string UnsyncedFile::read_sector(std::size_t start) const {
   return bytes;
 }
 
-void UnsyncedFile::keep(Range extent) {
+void UnsyncedFile::keep_versions(Range extent) {
   for (std::size_t start = extent.start - extent.start % sector_size_;
        start < extent.start + extent.size; start += sector_size_) {
     auto& [versions, has_failed] = sectors_[start];
@@ -40,13 +40,13 @@ void UnsyncedFile::keep(Range extent) {
 }
 
 void UnsyncedFile::before_write(Range extent) {
-  keep(extent);
+  keep_versions(extent);
   if (const std::size_t now = size(); extent.start + extent.size > now) sizes_.push_back(now);
 }
 
 void UnsyncedFile::before_resize(std::size_t size) {
   const std::size_t now = this->size();
-  if (size < now) keep({size, now - size});
+  if (size < now) keep_versions({size, now - size});
   if (size != now) sizes_.push_back(now);
 }
 

@@ -6,10 +6,11 @@
 
 namespace walsim::sim::native {
 
+// It must be told of each change before that is made, since it reads the old bytes from the file.
 class UnsyncedFile : Pinned {
  public:
-  // `way` leads this program to the file, and `path` is what the processes call it.
-  UnsyncedFile(const std::string& way, std::string path, std::size_t sector_size);
+  // `outer_path` leads this program to the file, and `path` is what the processes call it.
+  UnsyncedFile(const std::string& outer_path, std::string path, std::size_t sector_size);
 
   void before_write(Range extent);
   void before_resize(std::size_t size);
@@ -41,7 +42,7 @@ class UnsyncedFile : Pinned {
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] std::string read_sector(std::size_t start) const;
-  void keep(Range extent);
+  void keep_versions(Range extent);
   std::optional<Loss> lose(Luck& luck, bool only_failed);
 
   FileDescriptor file_;

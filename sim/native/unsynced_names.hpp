@@ -11,6 +11,7 @@
 
 namespace walsim::sim::native {
 
+// Paths are from the sandbox's writable folder, and the sandbox must outlive it.
 class UnsyncedNames : Pinned {
  public:
   // Makes the folder `shelf`, which keeps the files that have lost their names.

@@ -10,6 +10,7 @@ namespace walsim::sim::native {
 // What all clocks say at first: 2030-01-01, from 1970.
 inline constexpr Duration kEpoch = std::chrono::seconds(1'893'456'000);
 
+// One for a sandbox. A process's every look at it moves it on a little too.
 class VirtualClock : Pinned {
  public:
   explicit VirtualClock(const Sandbox& sandbox);

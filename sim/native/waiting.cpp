@@ -70,12 +70,12 @@ bool Kernel::has_only_running_children(const Process& parent) const {
 
 void Kernel::end_wait(Process& process) {
   process.wait->is_over = true;
-  stirred_.push_back(&process);
+  may_be_ready_.push_back(&process);
 }
 
 void Kernel::note_signal(Process& receiver) {
   receiver.may_have_signal = true;
-  stirred_.push_back(&receiver);
+  may_be_ready_.push_back(&receiver);
 }
 
 void Kernel::notice_io() {
@@ -110,7 +110,7 @@ void Kernel::fire_timers() {
     next_deadline_ = std::min(next_deadline_, process->alarm.value_or(Duration::max()));
     if (!process->wait || !process->wait->deadline) continue;
     if (*process->wait->deadline <= now()) {
-      stirred_.push_back(process);
+      may_be_ready_.push_back(process);
     } else {
       next_deadline_ = std::min(next_deadline_, *process->wait->deadline);
     }
@@ -122,22 +122,22 @@ void Kernel::settle() {
   if (now() >= next_deadline_) fire_timers();
   if (std::exchange(has_done_io_, false)) {
     for (const int changed : poller_.changed()) {
-      listener_.stirred(changed);
+      listener_.socket_changed(changed);
       for (Process* process : living_) {
         if (!process->is_ready &&
             std::ranges::count(process->wait->copies, changed, &pollfd::fd) > 0) {
-          stirred_.push_back(process);
+          may_be_ready_.push_back(process);
         }
       }
     }
   }
-  std::ranges::sort(stirred_, {}, &Process::number);
-  for (Process* process : stirred_) {
+  std::ranges::sort(may_be_ready_, {}, &Process::number);
+  for (Process* process : may_be_ready_) {
     if (process->is_ready || !process->wait || look(*process) == Wake::none) continue;
     process->is_ready = true;
     listener_.became_ready(*process);
   }
-  stirred_.clear();
+  may_be_ready_.clear();
 }
 
 }  // namespace walsim::sim::native

@@ -53,22 +53,22 @@ std::optional<Duration> Call::after_milliseconds(std::uint64_t count) const {
   return time.count() >= 0 ? std::optional(kernel_.now() + time) : std::nullopt;
 }
 
-void Call::epoll_create() { keep(let_kernel(), OpenFile::Kind::epoll, "epoll"); }
+void Call::epoll_create() { add_file(let_kernel(), OpenFile::Kind::epoll, "epoll"); }
 
 // The kernel's own instance stays empty. To poll it from here would lose a signalfd's events.
 void Call::epoll_ctl() {
-  const auto watched = process_.files.find(descriptor(2));
+  const auto watched = process_.files.find(int_argument(2));
   if (file() == nullptr || watched == process_.files.end()) return answer(-EBADF);
   auto& interests = process_.files.at(descriptor())->interests;
   std::erase_if(interests, [](const auto& each) { return each.second.file.expired(); });
-  const bool is_there = interests.contains(descriptor(2));
-  if (is_there == (descriptor(1) == EPOLL_CTL_ADD)) return answer(is_there ? -EEXIST : -ENOENT);
-  if (descriptor(1) == EPOLL_CTL_DEL) {
-    interests.erase(descriptor(2));
+  const bool is_there = interests.contains(int_argument(2));
+  if (is_there == (int_argument(1) == EPOLL_CTL_ADD)) return answer(is_there ? -EEXIST : -ENOENT);
+  if (int_argument(1) == EPOLL_CTL_DEL) {
+    interests.erase(int_argument(2));
   } else {
     const auto event = tracee_.get<epoll_event>(arguments_[3]);
     if ((event.events & (EPOLLET | EPOLLONESHOT)) != 0) refuse("with EPOLLET or EPOLLONESHOT");
-    interests[descriptor(2)] = {event, watched->second};
+    interests[int_argument(2)] = {event, watched->second};
   }
   answer(0);
 }
@@ -87,7 +87,7 @@ std::optional<Wait> Call::until_epoll() const {
 void Call::epoll_wait() {
   std::vector<epoll_event> events;
   for (const pollfd& each : process_.wait->descriptors) {
-    if (each.revents == 0 || std::ssize(events) == descriptor(2)) continue;
+    if (each.revents == 0 || std::ssize(events) == int_argument(2)) continue;
     events.push_back(
         {static_cast<std::uint32_t>(each.revents), file()->interests.at(each.fd).event.data});
   }
@@ -118,7 +118,7 @@ std::optional<Wait> Call::until_select() const {
   for (std::size_t set = 0; set < kSetEvents.size(); ++set) {
     if (arguments_.at(set + 1) == 0) continue;
     const auto members = tracee_.get<fd_set>(arguments_.at(set + 1));
-    for (int number = 0; number < std::min(descriptor(), FD_SETSIZE); ++number) {
+    for (int number = 0; number < std::min(int_argument(0), FD_SETSIZE); ++number) {
       if (FD_ISSET(number, &members)) wait.descriptors.push_back({number, kSetEvents.at(set), 0});
     }
   }
@@ -170,7 +170,7 @@ std::optional<Wait> Call::until_futex() const {
   if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) {
     refuse("with the command " + std::to_string(command));
   }
-  if (tracee_.get<int>(arguments_[0]) != descriptor(2)) return std::nullopt;
+  if (tracee_.get<int>(arguments_[0]) != int_argument(2)) return std::nullopt;
   return Wait{.deadline = after(arguments_[3], command == FUTEX_WAIT_BITSET),
               .futex = arguments_[0]};
 }
@@ -181,7 +181,7 @@ void Call::futex() {
   }
   int woken = 0;
   for (Process* other : kernel_.living_) {
-    if (woken == descriptor(2) || is_private_wake(process_)) break;
+    if (woken == int_argument(2) || is_private_wake(process_)) break;
     if (other->family != process_.family || !other->wait || other->wait->futex != arguments_[0] ||
         other->wait->is_over) {
       continue;
@@ -196,7 +196,7 @@ void Call::signalfd() {
   if (descriptor() != -1 || (arguments_[3] & O_NONBLOCK) == 0)
     refuse("for a descriptor that blocks, or that exists");
   const std::int64_t number = let_kernel();
-  keep(number, OpenFile::Kind::signals, "signalfd");
+  add_file(number, OpenFile::Kind::signals, "signalfd");
   if (number >= 0)
     process_.files.at(static_cast<int>(number))->signals = tracee_.get<Signals>(arguments_[1]);
 }
@@ -206,7 +206,7 @@ void Call::set_alarm() {
   Duration wanted = seconds(static_cast<std::uint32_t>(arguments_[0]));
   if (process_.call == SYS_setitimer) {
     const auto timer = tracee_.get<itimerval>(arguments_[1]);
-    if (descriptor() != ITIMER_REAL || duration_of(timer.it_interval) != Duration{}) {
+    if (int_argument(0) != ITIMER_REAL || duration_of(timer.it_interval) != Duration{}) {
       refuse("for a timer that repeats, or that counts the processor's time");
     }
     wanted = duration_of(timer.it_value);
