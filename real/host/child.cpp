@@ -112,17 +112,6 @@ bool Child::has_exited() {
   return status_.has_value();
 }
 
-std::string Child::output() const {
-  std::string text;
-  std::array<char, 4096> block{};
-  for (;;) {
-    const ssize_t count =
-        pread(output_.number(), block.data(), block.size(), static_cast<off_t>(text.size()));
-    if (count <= 0) return text;
-    text.append(block.data(), static_cast<std::size_t>(count));
-  }
-}
-
 void Child::fail(std::string_view what) const {
   const std::string text = output();
   const std::vector<std::string_view> lines = sim::split(sim::trim(text), "\n");

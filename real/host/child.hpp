@@ -38,6 +38,8 @@ struct Launch {
   bool survives_a_kill = false;  // of this program; otherwise it then gets `stop_signal`
 };
 
+// A program in a process group of its own. The destructor signals the group and waits for the
+// program, and kills the group if that takes long.
 class Child : sim::Pinned {
  public:
   explicit Child(const Launch& launch);
@@ -47,7 +49,9 @@ class Child : sim::Pinned {
   void end_input() const;
 
   bool has_exited();
-  [[nodiscard]] std::string output() const;  // standard output and error, so far
+
+  // Its standard output and error, so far.
+  [[nodiscard]] std::string output() const { return output_.contents(); }
 
   // Throws an InputError that quotes the end of its output.
   [[noreturn]] void fail(std::string_view what) const;

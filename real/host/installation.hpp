@@ -10,6 +10,7 @@
 
 namespace walsim::real {
 
+// A build of PostgreSQL, as its pg_config describes it.
 struct Installation {
   [[nodiscard]] std::string program(std::string_view name) const;
   [[nodiscard]] Path sharedir() const;

@@ -92,7 +92,7 @@ void Postmaster::suspend(const std::string& backend_type, const std::string& wai
 
 std::string Postmaster::connection_string() const {
   return fmt::format("host={0} port=5432 user={1} dbname={2} passfile={0}/none",
-                     workspace.home().string(), kRole, kDatabase);
+                     workspace.home().string(), kSuperuser, kDatabase);
 }
 
 Connection::Connection(const Postmaster& server)

@@ -18,7 +18,8 @@ namespace walsim::real {
 // lead it to another server.
 void forget_libpq_variables();
 
-// Listens on a socket in the workspace only. It ends with an immediate shutdown.
+// Listens on a socket in the workspace only. It ends with an immediate shutdown. The workspace
+// must outlive it.
 class Postmaster : sim::Pinned {
  public:
   // Each setting is NAME=VALUE. Returns once the server accepts connections.
@@ -38,6 +39,7 @@ class Postmaster : sim::Pinned {
   std::vector<pid_t> suspended_;
 };
 
+// Of a query's result. To ask for a null's value throws std::out_of_range.
 struct Row {
   [[nodiscard]] bool has(const std::string& column) const { return values.contains(column); }
   [[nodiscard]] const std::string& text(const std::string& column) const {

@@ -58,10 +58,7 @@ Workspace::Folder::Folder() {
   const std::string wanted = environment_variable("TMPDIR");
   const std::string parent = suits_a_cluster(wanted) ? wanted : "/tmp";
   std::string name = parent + "/walsim-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw sim::InputError(fmt::format("cannot make a folder in {}: {}", parent,
-                                      std::generic_category().message(errno)));
-  }
+  if (mkdtemp(name.data()) == nullptr) sim::system_failure("make a folder in " + parent);
   path = name;
 }
 
@@ -80,8 +77,7 @@ Workspace::Workspace(Installation installation)
     fs::permissions(folder_.path, fs::perms::group_exec | fs::perms::others_exec,
                     fs::perm_options::add);
     if (chown(home().c_str(), account_->uid, account_->gid) != 0) {
-      throw sim::InputError(fmt::format("cannot give {} to the user {}: {}", home().string(),
-                                        account_->name, std::generic_category().message(errno)));
+      sim::system_failure(fmt::format("give {} to the user {}", home().string(), account_->name));
     }
   }
 
@@ -89,7 +85,7 @@ Workspace::Workspace(Installation installation)
                                  "--pgdata",
                                  data(),
                                  "--username",
-                                 kRole,
+                                 kSuperuser,
                                  "--auth-local=trust",
                                  "--auth-host=reject",
                                  "--no-sync",

@@ -9,10 +9,11 @@
 
 namespace walsim::real {
 
-// The cluster's superuser, and the one database that is used.
-inline constexpr const char* kRole = "walsim";
+// The one user and the one database of every cluster that walsim makes.
+inline constexpr const char* kSuperuser = "walsim";
 inline constexpr const char* kDatabase = "postgres";
 
+// Any server in it must have ended before it goes.
 class Workspace : sim::Pinned {
  public:
   // Runs initdb, with 1 MB segments and no data checksums.

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "real/judges/wakeups.hpp"
+#include "real/judges/written_wal.hpp"
 #include "sim/native/call.hpp"
 
 namespace walsim::real {

@@ -5,6 +5,8 @@
 
 namespace walsim::real {
 
+// It violates nothing itself, but tells the run which bug to suspect. The run's events are passed
+// on to it under their own names.
 class KnownRaces {
  public:
   explicit KnownRaces(ServerRun& run) : run_(run) {}
@@ -27,7 +29,7 @@ class KnownRaces {
 
  private:
   // A process has given a file a segment's name, and done nothing since but sync.
-  struct Installation {
+  struct NewSegment {
     std::string path;
     bool is_used = false;  // by another process
   };
@@ -45,7 +47,7 @@ class KnownRaces {
   ServerRun& run_;
   std::map<const Process*, bool> restarts_;  // by postmaster: whether a child has died since
   const Process* refuser_ = nullptr;         // the last postmaster to refuse standby1 during a stop
-  std::map<const Process*, Installation> installations_;
+  std::map<const Process*, NewSegment> installations_;
   std::set<std::string> unsynced_;         // the paths of installations whose syncs have failed
   std::set<sim::native::Inode> replaced_;  // by a segment from the archive
   std::map<const Process*, std::string> missing_;  // what each has unlinked, and yet to replace

@@ -6,6 +6,7 @@
 
 namespace walsim::real {
 
+// It must hear of every call of every server. It keeps all that standbys have received.
 class ReceivedWal {
  public:
   explicit ReceivedWal(ServerRun& run) : run_(run) {}

@@ -7,6 +7,7 @@
 
 namespace walsim::real {
 
+// It also tells `written` and the Wakeups of the first primary's writes and syncs.
 class SegmentFiles {
  public:
   // Throws InputError if the build leaves no way to judge its reads.

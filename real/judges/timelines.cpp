@@ -1,11 +1,10 @@
 #include "real/judges/timelines.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
-#include "real/server/session.hpp"
+#include "model/wal/timeline.hpp"
+#include "sim/base/text.hpp"
 
 namespace walsim::real {
 namespace {
@@ -30,7 +29,7 @@ model::TimeLine newest_timeline(const Node& node) { return node.segments().back(
 
 model::Lsn end_in_history(const Node& primary, model::TimeLine tli) {
   const std::string history =
-      primary.read(fmt::format("{}{:08X}.history", kWalFolder, newest_timeline(primary).value))
+      primary.read(std::string(kWalFolder) + model::TLHistoryFileName(newest_timeline(primary)))
           .value_or("");
   for (const std::string_view line : sim::split(history, "\n")) {
     const std::vector<std::string_view> fields = sim::split(line, "\t");

@@ -7,9 +7,7 @@
 
 namespace walsim::real {
 
-inline constexpr std::string_view kPhysicalRole = "physical walsender";
-inline constexpr std::string_view kLogicalRole = "logical walsender";
-
+// For the first primary only. It explains a lost wakeup, and leaves finding one to the run.
 class Wakeups {
  public:
   explicit Wakeups(ServerRun& run) : run_(run) {}

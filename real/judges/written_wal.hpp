@@ -20,6 +20,7 @@ using model::Size;
 
 bool ends_with_switch_record(std::string_view wal);
 
+// Of one node and one timeline. It holds every byte until forget_before().
 class WrittenWal {
  public:
   explicit WrittenWal(model::Geometry geometry) : geometry_(geometry) {}

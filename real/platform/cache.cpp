@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "real/host/child.hpp"
 #include "sim/base/hash.hpp"
 
 namespace walsim::real {
@@ -23,7 +24,9 @@ std::string checksum_of(std::string_view bytes) {
 }
 
 // An entry is a checksum, and then names and contents, each as LENGTH:BYTES.
-std::string as_string(const std::string& bytes) { return fmt::format("{}:", bytes.size()) + bytes; }
+std::string with_length(const std::string& bytes) {
+  return fmt::format("{}:", bytes.size()) + bytes;
+}
 
 std::string_view take_string(std::string_view& rest) {
   std::size_t length = 0;
@@ -50,7 +53,7 @@ std::optional<FolderImage> load(const Path& path) {
 void store(const Path& path, const FolderImage& image) {
   create_directories(path.parent_path());
   std::string body;
-  for (const auto& [name, content] : image) body += as_string(name) + as_string(content);
+  for (const auto& [name, content] : image) body += with_length(name) + with_length(content);
   const FileDescriptor file(
       open(path.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR),
       "write the cache");
@@ -80,8 +83,7 @@ void if_possible(sim::FunctionRef<void()> work) {
   }
 }
 
-}  // namespace
-
+// Empty if there is no place for one.
 Path cache_folder() {
   const Path chosen = environment_variable("XDG_CACHE_HOME");
   const Path home = environment_variable("HOME");
@@ -89,6 +91,8 @@ Path cache_folder() {
          : home.is_absolute() ? home / ".cache/walsim"
                               : Path();
 }
+
+}  // namespace
 
 FolderImage cached(const std::string& name, const std::function<FolderImage()>& make) {
   const Path folder = cache_folder();

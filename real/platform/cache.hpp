@@ -1,15 +1,12 @@
-// What is kept for a build between commands. All of it can be made again, with the same result.
+// What is kept for a build between commands, below $XDG_CACHE_HOME or else ~/.cache. All of it can
+// be made again, with the same result.
 #pragma once
 
 #include <functional>
 
-#include "real/host/child.hpp"
 #include "sim/native/folder_image.hpp"
 
 namespace walsim::real {
-
-// Below $XDG_CACHE_HOME, or else ~/.cache. Empty if there is neither.
-Path cache_folder();
 
 // The entry of that name, which is made if it is missing or damaged, and kept if it can be.
 sim::native::FolderImage cached(const std::string& name,

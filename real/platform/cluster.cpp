@@ -25,7 +25,8 @@ constexpr std::string_view kPreparation =
     "CREATE PUBLICATION walsim FOR TABLE walsim\n"
     "VACUUM FREEZE\n";
 
-class Workshop final : public sim::native::Machine {
+// Runs programs to their ends, one after another, in one sandbox.
+class ToolRunner final : public sim::native::Machine {
  public:
   void start() override {}
 
@@ -48,28 +49,27 @@ class Workshop final : public sim::native::Machine {
 
 sim::native::FolderImage make_cluster(const Server& server, const model::Geometry& geometry) {
   const std::string data = fmt::format("{}/{}", sim::native::kHome, kDataFolder);
-  Workshop workshop;
-  workshop.run("initdb",
-               server.program("initdb", {"--pgdata", data, "--username", kRole, "--auth=trust",
-                                         "--no-sync", "--no-locale", "--no-instructions",
-                                         fmt::format("--wal-segsize={}",
-                                                     geometry.wal_segment_size / kSegmentUnit)}));
+  ToolRunner tools;
+  tools.run("initdb",
+            server.program("initdb", {"--pgdata", data, "--username", kSuperuser, "--auth=trust",
+                                      "--no-sync", "--no-locale", "--no-instructions",
+                                      fmt::format("--wal-segsize={}",
+                                                  geometry.wal_segment_size / kSegmentUnit)}));
   // A server for a single user would go on with the OIDs of catalogs, which cannot be published.
-  workshop.run(
-      "pg_resetwal",
-      server.program(
-          "pg_resetwal",
-          {"--next-oid=16384",
-           "--next-wal-file=" + to_string(geometry.XLogFileName({1}, kFirstSegment)), data}));
+  tools.run("pg_resetwal",
+            server.program(
+                "pg_resetwal",
+                {"--next-oid=16384",
+                 "--next-wal-file=" + to_string(geometry.XLogFileName({1}, kFirstSegment)), data}));
   // A standby refuses to start with lower limits than those that were last in force.
   sim::native::Program single =
       server.program("postgres", {"--single", "-D", data, "--wal_level=logical",
                                   "--wal_recycle=off", "--exit_on_error=on", "--max_connections=4",
                                   "--max_wal_senders=0", "--max_worker_processes=0", kDatabase});
   single.input = "preparation";
-  sim::native::unpack({{single.input, std::string(kPreparation)}}, workshop.kernel().sandbox());
-  workshop.run("postgres", single);
-  return sim::native::take_image(Path(workshop.kernel().sandbox().path_to_home()) / kDataFolder);
+  sim::native::unpack({{single.input, std::string(kPreparation)}}, tools.kernel().sandbox());
+  tools.run("postgres", single);
+  return sim::native::take_image(Path(tools.kernel().sandbox().path_to_home()) / kDataFolder);
 }
 
 sim::Hash cluster_inputs(const Server& server) {

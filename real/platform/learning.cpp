@@ -6,7 +6,7 @@
 namespace walsim::real {
 namespace {
 
-const sim::Changes kLesson = {
+const sim::Changes kLearningSettings = {
     {"inserters", "2"},
     {"walsenders", "2"},
     {"readers", "1"},
@@ -18,10 +18,10 @@ const sim::Changes kLesson = {
      "commit:100"}};
 
 // Turns this short make processes meet at locks.
-constexpr sim::Plan kLessonPlan{.seed = 1, .policy = sim::Policy::uniform};
-constexpr std::uint64_t kLongestLesson = 100'000;
+constexpr sim::Plan kLearningPlan{.seed = 1, .policy = sim::Policy::uniform};
+constexpr std::uint64_t kMostLearningSteps = 100'000;
 
-class Apprentice final : public ClusterRun {
+class LearningRun final : public ClusterRun {
  public:
   using ClusterRun::ClusterRun;
 
@@ -42,13 +42,13 @@ class Apprentice final : public ClusterRun {
 
 sim::native::SharedSites learn_sites(const Server& server,
                                      const sim::native::FolderImage& cluster) {
-  Apprentice run(server, cluster, Setup(sim::Experiment(kRealModel).with(kLesson)));
-  run_randomly(run, kLessonPlan, kLongestLesson);
+  LearningRun run(server, cluster, Setup(sim::Experiment(kRealModel).with(kLearningSettings)));
+  run_randomly(run, kLearningPlan, kMostLearningSteps);
   // No breakpoint is ever set in these.
   for (const char* role : {"postmaster", "monitor"}) run.sites.by_kind.erase(role);
   return std::move(run.sites);
 }
 
-sim::Hash lesson() { return sim::mix(0, kLesson); }
+sim::Hash learning_inputs() { return sim::mix(0, kLearningSettings); }
 
 }  // namespace walsim::real

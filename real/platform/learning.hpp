@@ -10,6 +10,6 @@ namespace walsim::real {
 sim::native::SharedSites learn_sites(const Server& server, const sim::native::FolderImage& cluster);
 
 // Stands for that run's workload.
-sim::Hash lesson();
+sim::Hash learning_inputs();
 
 }  // namespace walsim::real

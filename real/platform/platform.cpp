@@ -111,7 +111,7 @@ class Postgres final : public ServerPlatform {
     const std::lock_guard lock(mutex_);
     if (sites_) return *sites_;
     return sites_.emplace(
-        from_text(cached(fmt::format("{:016x}-sites", sim::mix(inputs_, lesson())), [&] {
+        from_text(cached(fmt::format("{:016x}-sites", sim::mix(inputs_, learning_inputs())), [&] {
           const FolderImage& image = cluster(Setup(sim::Experiment(kRealModel)).geometry);
           announce_("learning where this build touches shared memory, once");
           return as_text(learn_sites(server_, image));

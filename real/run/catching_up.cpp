@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "real/judges/slots.hpp"
 #include "real/judges/timelines.hpp"
 #include "real/run/keeper.hpp"
 

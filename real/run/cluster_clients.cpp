@@ -1,6 +1,7 @@
 // The clients of a ClusterRun that write, and the one that asks how far the WAL is flushed.
 #include <fmt/core.h>
 
+#include "real/judges/slots.hpp"
 #include "real/run/cluster_run.hpp"
 #include "real/run/inserter.hpp"
 
@@ -49,7 +50,7 @@ void ClusterRun::monitor() {
       if (!has_begun_) make_slots(session);
       if (!has_begun_ && setup.needs_keepers()) promises_.learn_level(session);
       while (!session.is_stale()) {
-        flushed_ = session.lsn_from("SELECT pg_current_wal_flush_lsn()");
+        flushed_ = session.flush_position();
         monitors_session_ = &session;
         is_monitor_asked_ = false;
         wait({.operation = "ask",

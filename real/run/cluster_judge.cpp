@@ -172,7 +172,7 @@ void ClusterRun::judge_progress() {
       add(*each.awaited(), "does not deliver");
   }
   for (Process* each : kernel().living()) {
-    const bool has_script = role_of(*each).ends_with(" session");
+    const bool has_script = role_of(*each).ends_with(kScriptRoleSuffix);
     if (has_script || (each->wait && each->wait->futex != 0))
       add(*each, has_script ? "waits" : "waits for a lock");
   }

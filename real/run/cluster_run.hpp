@@ -13,6 +13,7 @@
 
 namespace walsim::real {
 
+// It owns the clients and the judges, and passes each event on to those that need it.
 class ClusterRun : public ServerRun, private Faults::Witness {
  public:
   using ServerRun::ServerRun;

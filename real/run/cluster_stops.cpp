@@ -8,9 +8,6 @@
 namespace walsim::real {
 namespace {
 
-// In the order of StopMode.
-constexpr std::array<std::string_view, 3> kModeNames = {"smart", "fast", "immediate"};
-
 bool is_stopping_cleanly(const Node& node) {
   return node.state == Node::State::stopping && node.stop_mode != StopMode::immediate &&
          !node.is_injured && !node.is_standby;
@@ -93,7 +90,7 @@ bool ClusterRun::judge_endless_stop() {
   violate_and_end(
       "shutdown-terminates", id_of(*last),
       fmt::format("the {} stop of {} has not ended after {}: {}",
-                  kModeNames.at(static_cast<std::size_t>(node->stop_mode)), node->name,
+                  kStopModeNames.at(static_cast<std::size_t>(node->stop_mode)), node->name,
                   seconds_text(kPatience),
                   waits.empty() ? "only its postmaster is left" : sim::join(waits, "; ")));
   return true;

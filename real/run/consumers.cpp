@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "real/judges/wakeups.hpp"
-
 namespace walsim::real {
 namespace {
 
@@ -49,8 +47,7 @@ Consumer::Consumer(const Sources& sources, Node& its_node, std::string its_name,
       decoded_(sources.ledger) {}
 
 bool Consumer::has_all_up_to(Lsn flushed) const {
-  return has_given_up_ ||
-         (kind_ == Sender::physical ? received_ >= flushed : !decoded_.missing(flushed));
+  return has_given_up_ || (is_physical() ? received_ >= flushed : !decoded_.missing(flushed));
 }
 
 ProcessId Consumer::server_process() const {
@@ -153,7 +150,7 @@ void Consumer::take(Session& session, std::string_view message) {
     const Duration sent = std::chrono::microseconds(number_at(message, kSendTimeAt)) +
                           kPostgresEpoch - sim::native::kEpoch + kRounding;
     const std::string_view data = message.substr(kDataAt);
-    if (kind_ == Sender::physical) {
+    if (is_physical()) {
       take_wal(server_process(), lsn, data, sent);
     } else if (decoded_.take(data, lsn) && node.number == 0) {
       // Its record's last bytes may be zeros, and those of a header are not.
@@ -210,11 +207,11 @@ void Consumer::read() {
     if (session.is_stale()) return;
     is_to_read = false;
     run_.note("client", [] { return "calls pg_logical_slot_get_binary_changes()"; });
-    const Lsn flushed = session.lsn_from("SELECT pg_current_wal_flush_lsn()");
+    const Lsn flushed = session.flush_position();
     for (const auto& row : session.query_in_binary(
              fmt::format("SELECT lsn, data FROM pg_logical_slot_get_binary_changes('{}', NULL, "
-                         "NULL, 'proto_version', "
-                         "'1', 'publication_names', 'walsim', 'messages', 'true')",
+                         "NULL, 'proto_version', '1', 'publication_names', 'walsim', 'messages', "
+                         "'true')",
                          name))) {
       decoded_.take(row[1], {number_at(row[0], 0)});
     }

@@ -1,7 +1,7 @@
 // The clients that take WAL from the server, and hold it against what was written and inserted.
 #pragma once
 
-#include "real/judges/ledger.hpp"
+#include "real/judges/decoded.hpp"
 #include "real/judges/written_wal.hpp"
 #include "real/server/session.hpp"
 
@@ -9,8 +9,10 @@ namespace walsim::real {
 
 std::string slot_creation(const std::string& name, Sender kind);
 
+// A walsender's client or a local reader. It connects again after any excusable end.
 class Consumer : sim::Pinned {
  public:
+  // All must outlive the consumer.
   struct Sources {
     ServerRun& run;
     const WrittenWal& written;
@@ -35,9 +37,7 @@ class Consumer : sim::Pinned {
 
   // From the stream's first message until the client hangs up.
   [[nodiscard]] const Process* streaming_walsender() const { return streaming_walsender_; }
-  [[nodiscard]] Lsn position() const {
-    return kind_ == Sender::physical ? received_ : decoded_.position();
-  }
+  [[nodiscard]] Lsn position() const { return is_physical() ? received_ : decoded_.position(); }
   [[nodiscard]] bool has_given_up() const { return has_given_up_; }
   void give_up() { has_given_up_ = true; }
 

@@ -20,7 +20,7 @@ constexpr Duration kLongestHang = 10s;
 constexpr Duration kLongestFullDisk = 2s;
 constexpr unsigned kShortCalls = 4;
 constexpr std::uint32_t kSyncsPerCrashInRecovery = 3;
-constexpr unsigned kCallsInBusyLoop = 200;
+constexpr unsigned kPollsInBusyLoop = 200;
 constexpr unsigned kMostDoublings = 13;
 constexpr std::size_t kLossesShown = 3;
 
@@ -267,14 +267,14 @@ Fault Faults::fault_in_sync(Process& process, Node& node) {
 std::optional<Duration> Faults::pause_for_busy_loop(const Process& process, const Node& node) {
   const bool is_stopping = node.state == State::stopping;
   if (!is_stopping && run_.role_of(process) != kStandbysSenderRole) return std::nullopt;
-  auto& [calls, reads] = loops_[&process];
-  if (!is_stopping && process.call != SYS_recvfrom) calls = 0;
+  auto& [polls, reads] = loops_[&process];
+  if (!is_stopping && process.call != SYS_recvfrom) polls = 0;
   if (is_stopping && process.call == SYS_pread64 &&
       reads.emplace(Call::file_of(process)->name, process.arguments[3]).second)
-    calls = 0;
-  if (process.call != SYS_recvfrom || process.wait || ++calls % kCallsInBusyLoop != 0)
+    polls = 0;
+  if (process.call != SYS_recvfrom || process.wait || ++polls % kPollsInBusyLoop != 0)
     return std::nullopt;
-  return 1ms * (1U << std::min(calls / kCallsInBusyLoop, kMostDoublings));
+  return 1ms * (1U << std::min(polls / kPollsInBusyLoop, kMostDoublings));
 }
 
 // Whoever restarts a server makes room first.

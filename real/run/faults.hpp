@@ -6,8 +6,10 @@
 
 namespace walsim::real {
 
+// Its random choices come from the setting fault_seed, and not from the schedule.
 class Faults {
  public:
+  // Hears of faults as they strike, for the judges.
   class Witness {
    public:
     virtual void losing_power(const Node& node) = 0;
@@ -40,6 +42,7 @@ class Faults {
   void ended(const Process& process);
 
  private:
+  // A fault that waits for a sync to strike in.
   struct Armed {
     Chore chore;
     Node* node;

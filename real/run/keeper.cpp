@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "real/judges/slots.hpp"
+
 namespace walsim::real {
 
 Keeper::Keeper(ServerRun& run, Node& node, Promises& promises, Examination& examination)
@@ -89,7 +91,7 @@ void Keeper::examine_primary(Session& session) {
   check_slots(run_, session);
   examination_.rows = rows_of(session);
   promises_.check(session, examination_.rows);
-  examination_.flushed = session.lsn_from("SELECT pg_current_wal_flush_lsn()");
+  examination_.flushed = session.flush_position();
 }
 
 }  // namespace walsim::real

@@ -2,7 +2,7 @@
 // and examines it before other clients come back.
 #pragma once
 
-#include "real/judges/audits.hpp"
+#include "real/judges/promises.hpp"
 
 namespace walsim::real {
 

@@ -1,7 +1,7 @@
 #include "real/run/script_run.hpp"
 
 #include "real/judges/segment_files.hpp"
-#include "real/scripts/session.hpp"
+#include "real/scripts/script_session.hpp"
 #include "real/server/session.hpp"
 
 namespace walsim::real {

@@ -16,7 +16,7 @@ Traps::Traps(ServerRun& run) : run_(run) {
 
 bool Traps::is_for(const Trap& trap, const Process& process) const {
   return run_.is_under_test(process) && run_.node_of(process) == trap.node &&
-         process.name.starts_with(trap.chore.prey);
+         process.name.starts_with(trap.chore.process_name);
 }
 
 void Traps::set(const Chore& chore, const Node& node) {

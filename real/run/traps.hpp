@@ -5,6 +5,7 @@
 
 namespace walsim::real {
 
+// Each trap springs once. Its process hangs until it is released, or for kPatience.
 class Traps {
  public:
   // Throws InputError if the build lacks a function that the workload names.

@@ -8,7 +8,6 @@ namespace walsim::real {
 namespace {
 
 constexpr std::size_t kOutputKept = 2000;
-constexpr std::string_view kSession = " session";
 
 const std::vector<std::string> kPsqlOptions = {"--no-psqlrc", "--quiet", "--output=/dev/null",
                                                "--set=ON_ERROR_STOP=1"};
@@ -37,7 +36,7 @@ bool UserScripts::calling(Process& process) {
   if (process.call == SYS_connect &&
       process.tracee.text(process.arguments[1] + offsetof(sockaddr_un, sun_path))
           .starts_with(sim::native::kHome)) {
-    const std::string name = process.name + std::string(kSession);
+    const std::string name = process.name + std::string(kScriptRoleSuffix);
     run_.nodes[0].expected.push_back({name, name});
   }
   return process.call == SYS_sendto && running_.contains(process.name);
@@ -53,7 +52,7 @@ void UserScripts::printed(const Process& process, std::string_view text) {
 
 void UserScripts::logged(const Process& process, const LogLine& line) {
   for (auto& [setting, script] : running_) {
-    if (run_.role_of(process) == setting + std::string(kSession) && line.is_error())
+    if (run_.role_of(process) == setting + std::string(kScriptRoleSuffix) && line.is_error())
       script.error = line;
   }
 }

@@ -5,6 +5,8 @@
 
 namespace walsim::real {
 
+// They connect to the first primary. An error in one violates no-panic, unless that node has had
+// a fault.
 class UserScripts {
  public:
   explicit UserScripts(ServerRun& run) : run_(run) {}
@@ -13,7 +15,7 @@ class UserScripts {
   void start_workload();
   [[nodiscard]] bool are_done() const { return running_.empty(); }
 
-  // These take those of any process. The first is true if it is one of the scripts that makes it.
+  // These take the events of any process. The first is true if a script sends to the server.
   bool calling(Process& process);
   void printed(const Process& process, std::string_view text);
   void logged(const Process& process, const LogLine& line);

@@ -37,7 +37,7 @@ const std::vector<Form> kForms = {
     {"resume"},
     {"power", Argument::word, Place::any, kTargets},
     {"kill", Argument::word, Place::any, kTargets},
-    {"stop", Argument::word, Place::any, {"smart", "fast", "immediate"}},
+    {"stop", Argument::word, Place::any, Words(kStopModeNames.begin(), kStopModeNames.end())},
     {"failover", Argument::none, Place::standby},
     {"hang", Argument::word, Place::any, kTargets},
     {"fail", Argument::word, Place::any, kTargets},
@@ -117,8 +117,8 @@ Chore parse_trap(const Form& kind, const std::string& rest) {
     throw sim::InputError(
         fmt::format("{0} needs a function, as in {0}:any/XLogWrite or {0}:walwriter/XLogWrite+0x1c",
                     kind.name));
-  const std::string prey = sim::lowercase(parts[1].str());
-  return {.place = parts[2], .prey = prey == kAnyProcess ? "" : prey};
+  const std::string process_name = sim::lowercase(parts[1].str());
+  return {.place = parts[2], .process_name = process_name == kAnyProcess ? "" : process_name};
 }
 
 }  // namespace
@@ -167,7 +167,8 @@ std::string Chore::text() const {
   } else if (kind == Kind::operation) {
     return operation.text();
   } else if (!place.empty()) {
-    const std::string who = prey.empty() && is_crash() ? std::string(kAnyProcess) : prey;
+    const std::string who =
+        process_name.empty() && is_crash() ? std::string(kAnyProcess) : process_name;
     argument = (who.empty() ? "" : who + "/") + place;
   } else if (form.argument == Argument::word) {
     argument = form.words.at(number);

@@ -1,6 +1,7 @@
 // What a real server's inserters do: the model's operations, and some that only a server has.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "model/systems/workload.hpp"
@@ -12,8 +13,11 @@ namespace walsim::real {
 enum class Target : std::uint8_t { now, wal, segment, pg_wal, data, control, slot, recovery };
 
 enum class StopMode : std::uint8_t { smart, fast, immediate };
+inline constexpr std::array<std::string_view, 3> kStopModeNames = {"smart", "fast", "immediate"};
+
 enum class Sender : std::uint8_t { physical, logical };
 
+// One word of a workload. Its kind says which of the other members have a meaning.
 struct Chore {
   enum class Kind : std::uint8_t {
     operation,
@@ -44,7 +48,7 @@ struct Chore {
     hold,     // its replay
   };
 
-  // One word of a workload. Throws InputError.
+  // Throws InputError.
   static Chore parse(std::string_view word);
   [[nodiscard]] std::string text() const;
 
@@ -66,7 +70,7 @@ struct Chore {
   model::Operation operation{};
   std::optional<properties::Aim> aim{};  // in place of a size, since the server adds WAL of its own
   std::string place{};                   // in the code, of a trap or of a crash that waits for one
-  std::string prey{};                    // what the name of a trap's process begins with
+  std::string process_name{};            // a trap is for processes whose names begin so
 };
 
 using Chores = std::vector<Chore>;

@@ -62,6 +62,7 @@ enum class Count : std::uint8_t {
   unlinked_before_rename,
 };
 
+// In the order of Count.
 inline constexpr std::array<std::string_view, 47> kCountNames = {
     "commit-acknowledged",
     "flush-on-page-edge",
@@ -113,6 +114,7 @@ inline constexpr std::array<std::string_view, 47> kCountNames = {
 };
 
 constexpr std::size_t index(Count count) { return static_cast<std::size_t>(count); }
+static_assert(kCountNames.size() == index(Count::unlinked_before_rename) + 1);
 
 inline constexpr std::size_t kStreamEventCounts = index(Count::power_lost);
 inline constexpr std::size_t kEventCounts = index(Count::read_not_judged);

@@ -24,6 +24,7 @@ enum class Archive : std::uint8_t { off, on, restore };
 inline constexpr std::array<std::string_view, 7> kFeatures = {
     "crashes", "disk-faults", "stops", "slots", "standbys", "failover", "archive"};
 
+// Most members are the settings of the same names, which settings.cpp describes.
 struct Setup {
   // Throws InputError if the settings do not fit together.
   explicit Setup(const sim::Experiment& experiment);
@@ -32,6 +33,7 @@ struct Setup {
     return std::ranges::count(properties, property) > 0;
   }
 
+  // Whether the workload has a fault, a stop or a trap.
   [[nodiscard]] bool is_disturbed() const;
 
   // Whether there is more to look after than one server that stays up.
@@ -76,7 +78,7 @@ std::vector<std::string> words_of(std::string_view text);
 // The names of the first counts: the events that runs of this experiment are about.
 std::vector<std::string> events_of(const sim::Experiment& experiment);
 
-// What a generator may ask of the build.
+// What a generator may ask of the build, on any thread.
 class ServerPlatform : public sim::Platform {
  public:
   [[nodiscard]] virtual std::vector<std::string> draw_breakpoints(std::size_t count,

@@ -3,7 +3,7 @@
 
 #include "real/scripts/generate.hpp"
 #include "real/scripts/script_server.hpp"
-#include "real/scripts/session.hpp"
+#include "real/scripts/script_session.hpp"
 #include "sim/base/random.hpp"
 
 namespace walsim::real {

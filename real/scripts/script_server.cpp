@@ -6,7 +6,7 @@
 #include <array>
 
 #include "real/scripts/extension.hpp"
-#include "real/scripts/session.hpp"
+#include "real/scripts/script_session.hpp"
 
 namespace walsim::real {
 namespace {

@@ -19,6 +19,7 @@ void check_runnable(const model::Script& script);
 // What the server is started with.
 sim::Changes server_settings(const model::Script& script);
 
+// A workspace with the extension installed. It runs one script at a time, outside the scheduler.
 class ScriptServer {
  public:
   explicit ScriptServer(Installation postgres);

@@ -2,7 +2,7 @@
 
 #include "real/scripts/generate.hpp"
 #include "real/scripts/script_server.hpp"
-#include "real/scripts/session.hpp"
+#include "real/scripts/script_session.hpp"
 
 namespace walsim::real {
 namespace {

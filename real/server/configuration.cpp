@@ -34,7 +34,7 @@ void add_replication(Values& settings, const Setup& setup, const Node& node) {
   }
   settings["primary_conninfo"] =
       fmt::format("host={} port={} user={} application_name={}", sim::native::kHome,
-                  node.link_port(), kRole, node.name);
+                  node.link_port(), kSuperuser, node.name);
   if (setup.standby_slots) settings["primary_slot_name"] = node.name;
   if (setup.standby_walsenders > 0) settings["hot_standby_feedback"] = "on";
   if (setup.archive == Archive::restore)

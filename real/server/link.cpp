@@ -62,15 +62,13 @@ void Link::carry_requests() {
     carry(connection->to_standby.number(), connection->to_upstream.number());
     // What is still on its way to the standby may arrive.
     shutdown(connection->to_upstream.number(), SHUT_WR);
-    const auto is_over = [&] { return connection_ != connection; };
-    if (!is_over()) run_.wait({.operation = "close", .condition = is_over});
+    run_.wait_until("close", [&] { return connection_ != connection; });
   }
 }
 
 void Link::carry_wal() {
   for (;;) {
-    const auto is_connected = [&] { return connection_ != nullptr; };
-    while (!is_connected()) run_.wait({.operation = "connect", .condition = is_connected});
+    run_.wait_until("connect", [&] { return connection_ != nullptr; });
     const std::shared_ptr<Connection> connection = connection_;
     carry(connection->to_upstream.number(), connection->to_standby.number());
     if (connection_ == connection) drop();

@@ -5,8 +5,7 @@
 
 namespace walsim::real {
 
-inline constexpr std::string_view kStandbysSenderRole = "standby's walsender";
-
+// It carries one connection at a time. It must last until the run's clients are dismissed.
 class Link : sim::Pinned {
  public:
   // Adds a client for each direction.

@@ -33,6 +33,8 @@ struct Troubles {
   unsigned failed_calls = 0;
 };
 
+// The ServerRun owns it, and moves its state by what the server logs. Number 0 is the first
+// primary.
 class Node : sim::Pinned {
  public:
   // A postmaster that is only launched does not handle signals yet.
@@ -75,8 +77,8 @@ class Node : sim::Pinned {
   Node* upstream = nullptr;
   std::optional<sim::native::Disk> disk;
 
-  std::deque<Backend> expected;
-  std::optional<Backend> accepted;
+  std::deque<Backend> expected;     // connections that the postmaster has yet to accept, in order
+  std::optional<Backend> accepted;  // until its process is born
   std::deque<std::string> last_lines;  // of its log
 
  private:

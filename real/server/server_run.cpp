@@ -56,7 +56,7 @@ sim::native::Program Server::program(std::string_view name,
   return {std::move(arguments),
           {"LC_ALL=C", "TZ=UTC", "PATH=/nonexistent", fmt::format("HOME={}", sim::native::kHome),
            fmt::format("PGHOST={}", sim::native::kHome), "PGPORT=5432",
-           fmt::format("PGUSER={}", kRole), fmt::format("PGDATABASE={}", kDatabase)}};
+           fmt::format("PGUSER={}", kSuperuser), fmt::format("PGDATABASE={}", kDatabase)}};
 }
 
 std::string as_known(Count bug) {

@@ -9,6 +9,7 @@
 #include "real/scenario/counts.hpp"
 #include "real/scenario/setup.hpp"
 #include "real/server/node.hpp"
+#include "real/server/roles.hpp"
 #include "sim/native/folder_image.hpp"
 #include "sim/native/machine.hpp"
 
@@ -21,6 +22,7 @@ using sim::native::Address;
 // So long without progress, in virtual time, counts as for ever.
 inline constexpr std::chrono::seconds kPatience{300};
 
+// A build and its program. Runs on any thread may share one.
 struct Server {
   explicit Server(Installation its_installation)
       : installation(std::move(its_installation)), code(installation.program("postgres")) {}
@@ -33,6 +35,7 @@ struct Server {
   sim::native::Executable code;
 };
 
+// For each line that a diff has changed, where its code is.
 using LineSites = std::vector<std::set<sim::native::Site>>;
 
 struct LogLine {
@@ -42,6 +45,8 @@ struct LogLine {
   std::string text;   // such as "ERROR:  division by zero"
 };
 
+// A class that derives from this adds the clients and the judges. Where it overrides one of the
+// Listener's functions that this one has too, it must call this one's.
 class ServerRun : public sim::native::Machine {
  public:
   // The first two must outlive it.

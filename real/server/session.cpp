@@ -12,7 +12,7 @@ std::string connection_string(const std::string& home, const Node& node, const c
   return fmt::format(
       "host={0} port={4} user={1} dbname={2} passfile={0}/none sslmode=disable gssencmode=disable "
       "replication={3}",
-      home, kRole, kDatabase, replication, node.port());
+      home, kSuperuser, kDatabase, replication, node.port());
 }
 
 Session::Rows rows_in(const PGresult* result) {

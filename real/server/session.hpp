@@ -16,7 +16,8 @@ struct Refusal {
   bool is_excused = false;  // by what has been done to the node meanwhile
 };
 
-// Each function that talks to the server throws Refusal.
+// Only for a client of the run, since it waits. Each function that talks to the server throws
+// Refusal, the constructor too.
 class Session : sim::Pinned {
  public:
   using Rows = std::vector<std::vector<std::string>>;
@@ -35,6 +36,7 @@ class Session : sim::Pinned {
   Rows query_in_binary(const std::string& sql);
   std::vector<Row> query_by_name(const std::string& sql);
   model::Lsn lsn_from(const std::string& sql);
+  model::Lsn flush_position() { return lsn_from("SELECT pg_current_wal_flush_lsn()"); }
 
   // The two halves of query().
   void begin(const std::string& sql);

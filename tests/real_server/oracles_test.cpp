@@ -1,7 +1,7 @@
 // What a real server's streams are held against, with no server.
 #include <gtest/gtest.h>
 
-#include "real/judges/ledger.hpp"
+#include "real/judges/decoded.hpp"
 #include "real/judges/written_wal.hpp"
 
 namespace walsim::real {

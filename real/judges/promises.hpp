@@ -1,5 +1,5 @@
-// What a node is asked once it is up: ack-implies-durable and slot-retains-wal. The functions that
-// take a session throw Refusal.
+// Whether a node has every row that it owes: ack-implies-durable. The functions that query a
+// session throw Refusal.
 #pragma once
 
 #include "real/judges/ledger.hpp"
@@ -12,6 +12,7 @@ using Rows = std::vector<std::size_t>;
 
 Rows rows_of(Session& session);
 
+// Keeps each ledger entry's promise true to what has befallen the nodes, and holds them to it.
 class Promises {
  public:
   Promises(ServerRun& run, Ledger& ledger) : run_(run), ledger_(ledger) {}
@@ -41,7 +42,5 @@ class Promises {
   std::string level_ = "on";  // synchronous_commit
   bool has_standby_lost_power_ = false;
 };
-
-void check_slots(ServerRun& run, Session& session);
 
 }  // namespace walsim::real

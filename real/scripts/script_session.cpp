@@ -1,4 +1,4 @@
-#include "real/scripts/session.hpp"
+#include "real/scripts/script_session.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -21,16 +21,12 @@ using model::Size;
 using Listing = std::map<SegNo, ino_t>;
 
 Listing list_segments(const Path& pg_wal) {
-  constexpr std::size_t kDigits = 8;
   Listing listing;
   for (const auto& entry : std::filesystem::directory_iterator(pg_wal)) {
-    const std::string name = entry.path().filename();
+    const auto name = model::parse_file_name(entry.path().filename().string());
     struct stat status {};
-    if (name.size() != 3 * kDigits || lstat(entry.path().c_str(), &status) != 0) continue;
-    const auto part = [&](std::size_t i) {
-      return static_cast<std::uint32_t>(std::stoul(name.substr(i * kDigits, kDigits), nullptr, 16));
-    };
-    listing[kGeometry.XLogFromFileName({{part(0)}, part(1), part(2)})] = status.st_ino;
+    if (name && lstat(entry.path().c_str(), &status) == 0)
+      listing[kGeometry.XLogFromFileName(*name)] = status.st_ino;
   }
   return listing;
 }
@@ -67,9 +63,9 @@ model::ReadResult::Outcome outcome_of(const Row& row) {
   return row.number("at_end") != 0 ? Outcome::end_of_wal : Outcome::ok;
 }
 
-class Performance {
+class ScriptSession {
  public:
-  Performance(Query query, const Path& data) : query_(query), pg_wal_(data / "pg_wal") {}
+  ScriptSession(Query query, const Path& data) : query_(query), pg_wal_(data / "pg_wal") {}
 
   model::ScriptResult run(const model::Script& script) {
     model::ScriptResult result;
@@ -186,7 +182,7 @@ class Performance {
 }  // namespace
 
 model::ScriptResult run_session(Query query, const Path& data, const model::Script& script) {
-  return Performance(query, data).run(script);
+  return ScriptSession(query, data).run(script);
 }
 
 }  // namespace walsim::real
