@@ -3,7 +3,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   # In place of CMake's -O3, under which GCC 12 warns falsely about joined strings.
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of a release build")
 endif()
-project(walsim VERSION 0.1.0 LANGUAGES CXX
+project(walsim VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "A deterministic simulator and model checker for PostgreSQL's write-ahead log")
 
 option(WALSIM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -13,6 +13,7 @@
 #include "cli/source/errors.hpp"
 #include "cli/source/functions.hpp"
 #include "cli/source/reach.hpp"
+#include "model/patches/read_paths.hpp"
 #include "sim/process/memory/memory.hpp"
 
 namespace walsim::cli {
@@ -167,13 +168,14 @@ struct Topic {
   bool is_measured = false;  // which takes a while, so it is listed only when asked for
 };
 
-constexpr std::array<Topic, 10> kTopics = {{
+constexpr std::array<Topic, 11> kTopics = {{
     {"scenarios", "scenario", scenarios},
     {"properties", "property", registered<sim::Property>},
     {"settings", "setting", settings},
     {"bugs", "bug", bugs},
     {"findings", "finding", findings},
     {"events", "event", registered<sim::Goal>},
+    {"read-paths", "read-path", registered<model::ReadPath>},
     {"models", "model", registered<sim::Model>},
     {"studies", "study", studies},
     {"profiles", "profile", profiles},
@@ -284,9 +286,9 @@ const sim::Register<Command> list_command{{
     .name = "list",
     .summary = "Show what there is, with a line on each",
     .operands = {{.name = "KIND",
-                  .help =
-                      "KIND is scenarios, properties, settings, bugs, findings, events, models, "
-                      "studies, profiles or functions. Or the words of an error, in quotes",
+                  .help = "KIND is scenarios, properties, settings, bugs, findings, events, "
+                          "read-paths, models, "
+                          "studies, profiles or functions. Or the words of an error, in quotes",
                   .is_required = false},
                  {.name = "NAME",
                   .help = "A scenario, a bug or a profile is printed as a file to copy and edit",

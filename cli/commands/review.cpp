@@ -113,22 +113,25 @@ SortedSettings sort_settings(const Arguments& arguments) {
       continue;
     }
     if (is_models || is_postgres || !arguments.has(kPgConfig)) sorted.context.push_back(each);
-    if (!is_models || is_postgres || server.settings.has(each.name)) sorted.server.push_back(each);
+    if (arguments.has(kPgConfig) && (!is_models || is_postgres || server.settings.has(each.name)))
+      sorted.server.push_back(each);
   }
   // With nothing else to review, a change of settings is the patch.
-  if (sorted.patch.empty() && !arguments.has(kPgConfig)) std::swap(sorted.patch, sorted.context);
+  if (sorted.patch.empty() && !arguments.has(kPgConfig) && arguments.operands.empty())
+    std::swap(sorted.patch, sorted.context);
   for (const Assignment& each : sorted.context) {
     if (sorted.patch.empty() &&
         std::ranges::count(sorted.server, each.name, &Assignment::name) == 0)
       throw sim::InputError(fmt::format(
-          "--set: {} is for the model, and no --set switches on a patch of it", each.name));
+          "--set: {} needs a patch of the model to go with it, which another --set switches on",
+          each.name));
   }
   return sorted;
 }
 
 std::string settings_text(const std::vector<Assignment>& settings) {
   std::vector<std::string> parts;
-  for (const Assignment& each : settings) parts.push_back(each.name + "=" + each.value);
+  for (const Assignment& each : settings) parts.push_back(each.text());
   return sim::join(parts, ", ");
 }
 
@@ -138,7 +141,11 @@ std::string subject_of(const Arguments& arguments, const std::string& model_patc
   const std::string first =
       diffs[0] == "-" ? "a diff"
                       : (std::filesystem::path(diffs[0]) / "").parent_path().filename().string();
-  return diffs.size() == 1 ? first : fmt::format("{} and {} more", first, diffs.size() - 1);
+  const std::string all =
+      diffs.size() == 1 ? first : fmt::format("{} and {} more", first, diffs.size() - 1);
+  return model_patch.empty() || arguments.has(kPgConfig)
+             ? all
+             : fmt::format("{}, as restated by {}", all, model_patch);
 }
 
 void refuse_without_purpose(const Arguments& arguments) {

@@ -1,4 +1,4 @@
-// Traces for other programs to show. docs/exports.md describes each format.
+// Traces for other programs to show. docs/reference.md describes each format.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Reading the files that users give, within the limits that docs/formats.md states.
+// Reading the files that users give, within the limits that docs/reference.md states.
 #pragma once
 
 #include <cstddef>

@@ -57,62 +57,92 @@ Assignments undoing(const Assignments& patch, const Scenario& patched) {
   return undo;
 }
 
+// One scenario in two forms.
+struct Contrast {
+  // Whether nothing came of this setting, which the model may know by another name.
+  [[nodiscard]] bool is_unused(const Assignment& setting, const Report& report) const {
+    const auto is_listed = [&](const auto& change) {
+      return std::ranges::count(report.unused, change.first) > 0;
+    };
+    return is_listed(std::pair(setting.name, "")) ||
+           std::ranges::all_of(
+               changes_between(unpatched.experiment.settings, patched.experiment.settings),
+               is_listed);
+  }
+
+  Scenario patched;
+  Scenario unpatched;
+  Assignments patch;  // as far as the scenario has it
+};
+
 class ModelReviewer {
  public:
-  ModelReviewer(Review& review, const Arguments& arguments, double seconds)
-      : review_(review), arguments_(arguments), seconds_(seconds) {}
+  ModelReviewer(Review& review, Assignments context, const Arguments& arguments, double seconds)
+      : review_(review), context_(std::move(context)), arguments_(arguments), seconds_(seconds) {}
 
-  // Throws InputError if the scenario does not take the settings.
-  void try_in(const Scenario& base, Assignments patch, Assignments context, std::string progress) {
+  void try_in(const Scenario& base, const Assignments& patch, std::string progress) {
     progress_ = std::move(progress);
-    std::erase_if(patch, [&](const Assignment& each) { return !has_setting(base, each); });
-    std::erase_if(context, [&](const Assignment& each) { return !has_setting(base, each); });
-    Assignments all = context;
-    all.insert(all.end(), patch.begin(), patch.end());
-    Scenario patched = variant_with(base, all, arguments_).scenario;
-    Scenario unpatched = variant_with(base, context, arguments_).scenario;
-    const Assignments undo = undoing(patch, patched);
-    if (undo.empty() && names_a_patch(patch.front().name)) return;
-    unpatched.apply(undo);
-    if (!sim::is_valid(unpatched.experiment))
-      unpatched = variant_with(base, context, arguments_).scenario;
-    if (changes_between(unpatched.experiment.settings, patched.experiment.settings).empty()) return;
-    unpatched.choices = {};
-    patched.choices.wants_other_scenarios = false;
-
-    std::vector<RunPair> pairs = compare(std::move(patched), std::move(unpatched), patch);
+    std::optional<Contrast> contrast;
+    try {
+      contrast = contrast_in(base, patch);
+    } catch (const sim::InputError& error) {
+      unfit.emplace_back(base.name, error.what());
+    }
+    if (!contrast) return;
+    std::vector<RunPair> pairs = compare(*contrast);
     const Report& last = pairs.back().patched;
-    const std::size_t idle =
-        std::erase_if(patch, [&](const Assignment& each) { return is_unused(each, last); });
-    if (patch.empty()) return;
-    if (idle > 0 && last.verdict == Verdict::vacuous)
-      return try_in(base, patch, context, progress_);
-    for (const Assignment& each : patch) has_run.insert(each.name);
-    note_shortfall(pairs.back());
+    Assignments used = contrast->patch;
+    const std::size_t idle = std::erase_if(
+        used, [&](const Assignment& each) { return contrast->is_unused(each, last); });
+    if (used.empty() && !pairs.back().is_undecided()) return;
+    if (idle > 0 && last.verdict == Verdict::vacuous) return try_in(base, used, progress_);
+    if (note_shortfall(pairs.back()) || last.is_pass() || pairs.back().blames_patch()) {
+      for (const Assignment& each : used) accounted_for.insert(each.name);
+    }
     std::ranges::move(pairs, std::back_inserter(review_.pairs));
   }
 
-  std::set<std::string> has_run;  // of the patch's settings
+  std::set<std::string> accounted_for;  // the patch's settings that have a verdict or a shortfall
+  std::vector<std::pair<std::string, std::string>> unfit;  // scenarios that refuse them, and why
 
  private:
-  static bool is_unused(const Assignment& each, const Report& report) {
-    return std::ranges::count(report.unused, each.name) > 0;
+  // Nothing if the patch changes no setting there. Throws InputError if it does not fit.
+  [[nodiscard]] std::optional<Contrast> contrast_in(const Scenario& base, Assignments patch) const {
+    const auto is_foreign = [&](const Assignment& each) { return !has_setting(base, each); };
+    Assignments all = context_;
+    std::erase_if(all, is_foreign);
+    std::erase_if(patch, is_foreign);
+    const Scenario plain = variant_with(base, all, arguments_).scenario;
+    all.insert(all.end(), patch.begin(), patch.end());
+    Contrast contrast{variant_with(base, all, arguments_).scenario, plain, patch};
+    const Assignments undo = undoing(patch, contrast.patched);
+    if (undo.empty() && names_a_patch(patch.front().name)) return std::nullopt;
+    contrast.unpatched.apply(undo);
+    if (!sim::is_valid(contrast.unpatched.experiment)) contrast.unpatched = plain;
+    if (changes_between(contrast.unpatched.experiment.settings,
+                        contrast.patched.experiment.settings)
+            .empty())
+      return std::nullopt;
+    contrast.unpatched.choices = {};
+    contrast.patched.choices.wants_other_scenarios = false;
+    return contrast;
   }
 
   // A property that fails anyway would hide the others, so they are then checked without it.
-  std::vector<RunPair> compare(Scenario patched, Scenario unpatched, const Assignments& patch) {
+  std::vector<RunPair> compare(Contrast contrast) {
     std::vector<RunPair> pairs;
-    for (std::vector<std::string>& left = patched.experiment.properties; !left.empty();) {
-      RunPair& pair = pairs.emplace_back(RunPair{run(patched)});
+    sim::Experiment& unpatched = contrast.unpatched.experiment;
+    for (std::vector<std::string>& left = contrast.patched.experiment.properties; !left.empty();) {
+      RunPair& pair = pairs.emplace_back(RunPair{run(contrast.patched)});
       const sim::Failure* failure = pair.patched.failure();
-      const bool never_ran = std::ranges::all_of(
-          patch, [&](const Assignment& each) { return is_unused(each, pair.patched); });
+      const bool never_ran = std::ranges::all_of(contrast.patch, [&](const Assignment& each) {
+        return contrast.is_unused(each, pair.patched);
+      });
       if (failure == nullptr && (never_ran || pair.patched.verdict == Verdict::incomplete)) break;
-      unpatched.experiment.properties =
-          failure != nullptr ? std::vector{failure->violation.property} : left;
+      unpatched.properties = failure != nullptr ? std::vector{failure->violation.property} : left;
       // What must happen may be the very thing that the patch brings.
-      if (pair.patched.verdict != Verdict::vacuous) unpatched.experiment.goals.clear();
-      pair.unpatched = run(unpatched);
+      if (pair.patched.verdict != Verdict::vacuous) unpatched.goals.clear();
+      pair.unpatched = run(contrast.unpatched);
       if (!pair.fails_anyway()) break;
       std::erase(left, failure->violation.property);
     }
@@ -121,7 +151,8 @@ class ModelReviewer {
 
   Report run(const Scenario& scenario) {
     sim::SearchOptions options = search_options(arguments_);
-    options.max_seconds = std::max(0.0, seconds_ - stopwatch_.seconds()) * kShareOfOneSearch;
+    options.max_seconds =
+        in_whole_milliseconds((seconds_ - stopwatch_.seconds()) * kShareOfOneSearch);
     const sim::Allowance allowance(options.limits());
     const std::string title = scenario.name + progress_;
     line_.show(title);
@@ -132,17 +163,27 @@ class ModelReviewer {
         title);
   }
 
-  void note_shortfall(const RunPair& pair) {
+  // True if there is one.
+  bool note_shortfall(const RunPair& pair) {
     const Report& report = pair.patched;
     const std::string why = fmt::format("{}: {}", report.scenario.name, report.reason);
-    if (report.verdict == Verdict::vacuous && pair.unpatched->verdict == Verdict::vacuous) {
-      review_.not_searched.push_back(why);
-    } else if (report.verdict == Verdict::vacuous || report.verdict == Verdict::incomplete) {
-      review_.fall_short(report.verdict, why);
+    if (pair.is_undecided()) {
+      review_.fall_short(
+          Verdict::incomplete,
+          fmt::format("whether {} fails {} without the patch too: {}", report.scenario.name,
+                      report.failure()->violation.property, pair.unpatched->reason));
+      return true;
     }
+    if (report.verdict != Verdict::vacuous && report.verdict != Verdict::incomplete) return false;
+    const bool is_vacuous_anyway =
+        report.verdict == Verdict::vacuous && pair.unpatched->verdict == Verdict::vacuous;
+    is_vacuous_anyway ? review_.not_searched.push_back(why)
+                      : review_.fall_short(report.verdict, why);
+    return !is_vacuous_anyway;
   }
 
   Review& review_;
+  Assignments context_;
   const Arguments& arguments_;
   double seconds_;
   Stopwatch stopwatch_;
@@ -186,29 +227,24 @@ void review_in_model(Review& review, const Assignments& patch, const Assignments
   });
   warn(fmt::format("checking {} scenarios of the model with {}", scenarios.size(),
                    review.model_patch));
-  ModelReviewer reviewer(review, arguments, seconds);
-  std::vector<std::string> unfit;
-  std::string first_cause;
+  ModelReviewer reviewer(review, context, arguments, seconds);
   for (std::size_t i = 0; i < scenarios.size(); ++i) {
     if (interrupted())
       return review.fall_short(Verdict::incomplete, "the other scenarios: interrupted");
-    try {
-      reviewer.try_in(scenarios[i], patch, context,
-                      fmt::format(", {} of {}", i + 1, scenarios.size()));
-    } catch (const sim::InputError& error) {
-      if (unfit.empty()) first_cause = error.what();
-      unfit.push_back(scenarios[i].name);
-    }
+    reviewer.try_in(scenarios[i], patch, fmt::format(", {} of {}", i + 1, scenarios.size()));
   }
-  if (unfit.size() == scenarios.size()) throw sim::InputError(first_cause);
-  if (!unfit.empty()) {
+  if (!reviewer.unfit.empty()) {
+    const std::string& cause = reviewer.unfit.front().second;
+    if (reviewer.unfit.size() == scenarios.size()) throw sim::InputError(cause);
+    std::vector<std::string> names;
+    for (const auto& [name, why] : reviewer.unfit) names.push_back(name);
     review.not_searched.push_back(
-        fmt::format("{}, as the settings do not fit ({})", sim::join(unfit, ", "), first_cause));
+        fmt::format("{}, as the settings do not fit ({})", sim::join(names, ", "), cause));
   }
   for (const Assignment& each : patch) {
-    if (reviewer.has_run.contains(each.name)) continue;
-    review.fall_short(Verdict::vacuous, fmt::format("{}={}, which changes nothing in any scenario",
-                                                    each.name, each.value));
+    if (reviewer.accounted_for.contains(each.name)) continue;
+    review.fall_short(Verdict::vacuous,
+                      each.text() + ", as no scenario both runs it and can judge it");
   }
 }
 

@@ -106,8 +106,8 @@ bool BuildReviewer::spend(Review& review, Candidate& candidate, double seconds) 
   if (scenario.experiment.properties.empty()) return true;
   warn(fmt::format("{:.0f} of {:.0f} s: {}", spent_, seconds_, scenario.name));
   sim::Limits limits = limits_of(arguments_);
-  limits.max_seconds =
-      std::max(seconds_ - spent_, 0.0) + std::max(seconds_ * kOverrun, kLeastExtraSeconds);
+  limits.max_seconds = in_whole_milliseconds(std::max(seconds_ - spent_, 0.0) +
+                                             std::max(seconds_ * kOverrun, kLeastExtraSeconds));
   RunPair& pair = review.pairs.emplace_back([&] {
     const sim::Allowance allowance(limits);
     return RunPair{fuzz(scenario,
@@ -226,7 +226,8 @@ void BuildReviewer::judge_lines(Review& review) const {
       std::ranges::any_of(review.build->runs_by_line, [](std::uint64_t runs) { return runs > 0; });
   if (!focus.knows_lines) {
     const std::string why =
-        "which lines ran, as the build has no debug information (--enable-debug)";
+        "whether the build has the diff and which lines ran, as it has no debug information "
+        "(--enable-debug)";
     has_run ? review.not_searched.push_back(why) : review.fall_short(Verdict::incomplete, why);
   } else if (!has_run && !interrupted() && focus.not_found.empty()) {
     review.fall_short(

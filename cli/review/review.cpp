@@ -79,4 +79,8 @@ JsonObject Review::json() const {
       .add("runs", runs);
 }
 
+double in_whole_milliseconds(double seconds) {
+  return std::ceil(std::max(seconds, 0.0) * 1e3) / 1e3;
+}
+
 }  // namespace walsim::cli

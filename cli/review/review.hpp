@@ -23,8 +23,13 @@ struct RunPair {
   [[nodiscard]] bool fails_anyway() const {
     return patched.failure() != nullptr && unpatched && unpatched->failure() != nullptr;
   }
+
+  // A search can tell whether the failure is new, and was cut short. Samples of a build never can.
+  [[nodiscard]] bool is_undecided() const {
+    return patched.failure() != nullptr && !is_real() && unpatched->verdict == Verdict::incomplete;
+  }
   [[nodiscard]] bool blames_patch() const {
-    return patched.failure() != nullptr && !fails_anyway();
+    return patched.failure() != nullptr && !fails_anyway() && !is_undecided();
   }
 
   Report patched;
@@ -57,6 +62,9 @@ struct Review {
   std::optional<Verdict> shortfall{};
   double seconds = 0;
 };
+
+// For a share of the time, which a message may quote.
+double in_whole_milliseconds(double seconds);
 
 // Plain text of 72 columns.
 std::string review_text(const Review& review);

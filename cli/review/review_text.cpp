@@ -157,8 +157,10 @@ std::string model_text(const Review& review) {
   for (const RunPair& pair : review.pairs) {
     const Report& report = pair.patched;
     if (pair.is_real() || !report.is_pass()) continue;
-    report.runs ? sampled.push_back(fmt::format("{} ({})", report.scenario.name, effort(report)))
-                : exhaustive.push_back(report.scenario.name);
+    report.runs
+        ? sampled.push_back(fmt::format("{} ({})", report.scenario.name, effort(report)))
+        : exhaustive.push_back(report.scenario.name +
+                               (report.merges == Merges::sampled ? " (merges only sampled)" : ""));
   }
   Names parts;
   if (!exhaustive.empty())

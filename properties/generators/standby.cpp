@@ -1,5 +1,5 @@
 // Cases for the models "replication" and "standby". Neither draws archive_mode or standby_slot,
-// with which PostgreSQL has races of its own: see docs/replication.md.
+// with which PostgreSQL has races of its own: see docs/findings.md.
 #include <array>
 
 #include "properties/generators/workloads.hpp"

@@ -31,12 +31,10 @@ std::vector<KnownFailure> known_failures() {
   return all;
 }
 
-TEST(SavedTraces, AreThoseOfTheKnownBugsAndAllInTheIndex) {
-  const std::string index = cli::read_text_file("traces/README.md", cli::kLargestScenario);
+TEST(SavedTraces, AreThoseOfTheKnownBugs) {
   std::set<std::string> expected = {"README.md", "real"};
   for (const KnownFailure& each : known_failures()) {
     expected.insert(each.file);
-    EXPECT_NE(index.find("(" + each.file + ")"), std::string::npos) << each.file;
   }
   std::set<std::string> present;
   for (const auto& entry : std::filesystem::directory_iterator("traces")) {

@@ -1,6 +1,7 @@
 #include "real/diff/c_lines.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "sim/base/text.hpp"
@@ -37,9 +38,13 @@ std::string name_in(std::string_view line) {
 
 bool is_blank_or_comment(std::string_view line) {
   line = sim::trim(line);
-  return without_comment(line).empty() || line == "*" || line.starts_with("//") ||
-         line.starts_with("* ") || line.starts_with("*\t") || line.starts_with("*/") ||
-         line.starts_with("*-");
+  const bool is_in_comment =
+      line == "*" ||
+      std::ranges::any_of(std::array{"/*", "* ", "*\t", "*/", "*---"},
+                          [&](const char* start) { return line.starts_with(start); });
+  if (!is_in_comment) return line.empty() || line.starts_with("//");
+  const std::size_t end = line.find("*/");
+  return end == std::string_view::npos || is_blank_or_comment(line.substr(end + 2));
 }
 
 bool is_continued(std::string_view line, std::string_view next) {

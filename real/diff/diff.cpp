@@ -40,10 +40,13 @@ Lines plain_lines(std::string_view text) {
 // Of a line such as "+++ b/src/backend/main/main.c", which may end with a tab and a time.
 std::string path_in(std::string_view header) {
   const std::string path(sim::trim(header.substr(4, header.find('\t', 4) - 4)));
-  const std::string rooted = "/" + path;
-  for (const std::string_view top : {"/contrib/", "/doc/src/", "/src/"}) {
-    if (const std::size_t at = rooted.rfind(top); at != std::string::npos) return path.substr(at);
+  // The tree may itself lie below a folder of either name.
+  std::optional<std::size_t> top;
+  for (const std::string_view folder : {"/contrib/", "/src/"}) {
+    if (const std::size_t at = ("/" + path).rfind(folder); at != std::string::npos)
+      top = std::max(top.value_or(0), at);
   }
+  if (top) return path.substr(*top);
   return path.starts_with("a/") || path.starts_with("b/") ? path.substr(2) : path;
 }
 
@@ -90,7 +93,9 @@ FunctionTracker tracker_at(const Hunk& hunk, const std::filesystem::path& source
   const bool is_between = outermost != hunk.before.lines.end() && !outermost->starts_with('{') &&
                           !outermost->starts_with('}');
   if (is_between || hunk.before.start <= 1) return {};
-  if (is_outermost(hunk.heading)) return FunctionTracker::within(hunk.heading);
+  // `diff -p` may cut a long name short.
+  if (is_outermost(hunk.heading) && hunk.heading.find_first_of("( ") != std::string::npos)
+    return FunctionTracker::within(hunk.heading);
 
   const Lines file = lines_of_file(source);
   std::optional<LineNumber> start = hunk.after.find_in(file);
@@ -129,10 +134,11 @@ class Patcher {
       if (marked.front() == '-') continue;
       line.function = function.value_or("");
       line.is_added |= changes_code;
-      line.follows_removal |= marked.front() == ' ' && std::exchange(has_removed, false);
+      line.follows_removal |=
+          marked.front() == ' ' && std::exchange(has_removed, false) && function != "";
       file_.lines[to++] = std::move(line);
     }
-    if (has_removed) file_.lines[to].follows_removal = true;
+    if (has_removed && tracker.take("") != "") file_.bare_removals.push_back(to);
     file_.nameless_hunks += is_nameless ? 1 : 0;
     shift_ = to - from;
   }

@@ -35,12 +35,13 @@ struct DiffLine {
 struct ChangedFile {
   [[nodiscard]] bool is_c() const { return path.ends_with(".c") || path.ends_with(".h"); }
 
-  std::string path;                        // from the top of the tree
-  std::map<LineNumber, DiffLine> lines{};  // all that the diff shows, as the series leaves them
-  std::vector<Passage> originals{};        // each hunk before the change
-  std::vector<std::string> functions{};    // that change in more than their comments
-  std::size_t nameless_hunks = 0;          // that change a function whose name cannot be told
-  bool changes_declarations = false;       // anything but comments outside functions
+  std::string path;                         // from the top of the tree
+  std::map<LineNumber, DiffLine> lines{};   // all that the diff shows, as the series leaves them
+  std::vector<Passage> originals{};         // each hunk before the change
+  std::vector<LineNumber> bare_removals{};  // within a function, with no line after them to go by
+  std::vector<std::string> functions{};     // that change in more than their comments
+  std::size_t nameless_hunks = 0;           // that change a function whose name cannot be told
+  bool changes_declarations = false;        // anything but comments outside functions
 };
 
 struct Diff {

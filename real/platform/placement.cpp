@@ -42,7 +42,7 @@ class FilePlacement {
     const std::filesystem::path given = diff.source / file.path;
     path_ = diff.source != "." || !exists(compiled_.path) ? given : compiled_.path;
     text_ = lines_of_file(path_);
-    is_as_built_ = !text_.empty() && path_ == compiled_.path &&
+    is_as_built_ = !text_.empty() && exists(compiled_.path) && equivalent(path_, compiled_.path) &&
                    last_write_time(path_) <=
                        std::filesystem::last_write_time(server.installation.program("postgres"));
   }
@@ -88,8 +88,7 @@ class FilePlacement {
   [[nodiscard]] bool fits(const Passage& passage, LineNumber shift) const {
     for (LineNumber i = passage.start; file_.lines.contains(i); ++i) {
       const DiffLine& line = file_.lines.at(i);
-      if (!compiled_.statements.contains(i + shift) || (line.follows_removal && line.text.empty()))
-        continue;
+      if (!compiled_.statements.contains(i + shift)) continue;
       const std::string function = info_.code_of(compiled_, i + shift).function;
       const bool is_other =
           !function.empty() && !line.function.empty() && function != line.function;
@@ -172,6 +171,9 @@ Focus place_diff(const Diff& diff, const Server& server) {
       if (!file.functions.empty() || file.nameless_hunks > 0) focus.not_built.push_back(file.path);
       continue;
     }
+    for (const LineNumber number : file.bare_removals)
+      focus.not_found.push_back(
+          fmt::format("{}:{} (a removal with no context after it)", file.path, number));
     FilePlacement placement(file, diff, info, server, focus);
     for (const Passage& passage : changed_passages(file)) placement.place(passage);
   }

@@ -1,4 +1,4 @@
-// The file format of traces, which docs/formats.md describes. Every release reads every earlier
+// The file format of traces, which docs/reference.md describes. Every release reads every earlier
 // version, and ignores keys that it does not know.
 #pragma once
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/input/text_file.hpp"
+#include "cli/output/trace_text.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"
 #include "sim/trace/summary.hpp"
@@ -107,7 +108,7 @@ TEST(Summaries, HaveEveryFaultAndEveryProcessThatTheFailureNeeds) {
     const sim::Trace trace = sim::replay_exactly(sim::experiment_of(saved).builder(), saved).trace;
     std::set<std::size_t> steps;
     std::set<std::string> processes;
-    for (const sim::Highlight& event : sim::summarize(trace, 12)) {
+    for (const sim::Highlight& event : sim::summarize(trace, cli::kEventsInSummary)) {
       steps.insert(event.step);
       processes.insert(trace.steps[event.step].process);
     }

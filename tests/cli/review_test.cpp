@@ -54,6 +54,14 @@ TEST(Diffs, NameOnlyTheFunctionsWhoseCodeChanges) {
       Words{"F"});
 }
 
+TEST(Diffs, TellCodeFromComments) {
+  for (const char* line : {"\t*--p = c;", "\t/* why */ call();", "\t*p = 1;"})
+    EXPECT_EQ(functions_in(kHeader + "@@ -9,0 +10 @@ F(void)\n+" + line + "\n"), Words{"F"})
+        << line;
+  for (const char* line : {"\t/* why */", "\t * why", "\t *------", "\t */"})
+    EXPECT_EQ(functions_in(kHeader + "@@ -9,0 +10 @@ F(void)\n+" + line + "\n"), Words{}) << line;
+}
+
 TEST(Diffs, AreTakenAsMailersAndTerminalsLeaveThem) {
   const Words expected = functions_in(kMail);
   std::string trimmed = kMail;
@@ -139,6 +147,13 @@ TEST_F(Review, APatchThatNothingRunsOrThatIsCutShortIsNoPass) {
   const Result idle = walsim({"review", "--set=read_path=head"});
   EXPECT_EQ(idle.code, 4) << idle.out;
   EXPECT_EQ(walsim({"review", "--set=read_path=v7", "--max-time=1ms"}).code, 3);
+
+  write("broken.conf",
+        "memory_model = tso\nwithout_barrier = 'ResetLatch: after clearing is_set'\n");
+  EXPECT_EQ(walsim({"review", "--set=work_items=1"}).code, 0);
+  EXPECT_EQ(walsim({"review", "--set=work_items=1", "--conf=broken.conf"}).code, 4);
+  write("a.patch", kMail);
+  expect_refusal({"review", "a.patch", "--set=work_items=1"}, "needs a patch of the model");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // `replay --format html`, in a real browser.
 #include "cli/input/text_file.hpp"
+#include "cli/output/trace_text.hpp"
 #include "sim/base/text.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/replay.hpp"
@@ -162,7 +163,7 @@ class InChromium : public WithTraces {
                                         "replay", trace, "--format=html", "--json"}));
     browser_->open(path(result.json().at(0)["export"].text()));
     const std::string lanes = browser_->text_of("#lanes");
-    for (const sim::Highlight& event : sim::summarize(run, 12)) {
+    for (const sim::Highlight& event : sim::summarize(run, cli::kEventsInSummary)) {
       const std::string text =
           browser_->evaluate("shortNames(" + sim::to_json(event.text).text + ")");
       EXPECT_TRUE(says(lanes, {text})) << trace;

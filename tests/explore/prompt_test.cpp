@@ -35,7 +35,7 @@ std::string without_counts(const std::string& text) {
 
 struct Tutorial {
   Tutorial() {
-    std::ifstream page("docs/exploring.md");
+    std::ifstream page("docs/guide.md");
     bool in_console = false;
     for (std::string line; std::getline(page, line);) {
       if (line.starts_with("```")) {

@@ -24,11 +24,11 @@ struct DocumentedFailure {
 };
 
 const DocumentedFailure kGapLosesWakeup{
-    "no-lost-wakeup", "docs/wakeups.md", "The gap in PostgreSQL", {{"wakeup", "cv-recheck"}}};
+    "no-lost-wakeup", "docs/findings.md", "walsender-wakeup-gap", {{"wakeup", "cv-recheck"}}};
 const DocumentedFailure kGapHasNoBound{
-    "bounded-wakeup", "docs/wakeups.md", "The gap in PostgreSQL", {{"wakeup", "cv-recheck"}}};
+    "bounded-wakeup", "docs/findings.md", "walsender-wakeup-gap", {{"wakeup", "cv-recheck"}}};
 const DocumentedFailure kAsynchronousFailover{"failover-keeps-commits",
-                                              "docs/replication.md",
+                                              "docs/model.md",
                                               "An asynchronous failover",
                                               {{"synchronous_standby", "on"}}};
 

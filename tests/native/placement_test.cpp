@@ -73,6 +73,11 @@ TEST_F(Placement, TheNextLineStandsForOneThatIsRemoved) {
       "main:17 ");
 }
 
+TEST_F(Placement, ARemovalThatCannotBePlacedStandsForNoLine) {
+  EXPECT_EQ(numbers_in(place("@@ -9,4 +9 @@ say(void)\n-gone(void)\n-{\n-}\n \n")), "");
+  EXPECT_EQ(place("@@ -16 +15,0 @@ main(int argc)\n-\tgone();\n").not_found.size(), 1U);
+}
+
 TEST_F(Placement, WithoutTheSourceOnlyAHunkThatFitsIsTaken) {
   const real::Focus right = place("@@ -13,4 +13,7 @@ main(int argc)\n" + kAdded, folder_);
   EXPECT_EQ(right.lines.size(), 4U);

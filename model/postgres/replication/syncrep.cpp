@@ -27,6 +27,10 @@ SIM_FUNCTION(bool, SyncRepWaitForLSN, Backend& me, Lsn lsn) {
     if (syncRepState.load() == SyncRepState::WAIT_COMPLETE) break;
 
     if (is_pending(me, &PendingSignals::terminate)) {
+      elog("WARNING",
+           "canceling the wait for synchronous replication and terminating connection due to "
+           "administrator command",
+           sim::kErrorNote);
       SyncRepCancelWait(me);
       return false;
     }
@@ -41,6 +45,9 @@ SIM_FUNCTION(bool, SyncRepWaitForLSN, Backend& me, Lsn lsn) {
           {me.proc.procLatch, sync_rep.clients_cancel ? &patience : nullptr, cancelled});
     });
     if (rc != WaitEvent::WL_LATCH_SET) {
+      sim::note("fault", [] { return "gets a cancel request from its client"; });
+      elog("WARNING", "canceling wait for synchronous replication due to user request",
+           sim::kErrorNote);
       SyncRepCancelWait(me);
       if (rc == WaitEvent::WL_TIMEOUT) sim::report(fact::CommitWaitCancelled{me, lsn});
       return false;
@@ -75,9 +82,6 @@ SIM_FUNCTION(bool, SyncRepQueueInsert, Backend& me, Lsn lsn) {
 
 SIM_FUNCTION(void, SyncRepCancelWait, Backend& me) {
   SyncRep& sync_rep = *me.server.sync_rep;
-  sim::note("fault", [] { return "gets a cancel request from its client"; });
-  elog("WARNING", "canceling wait for synchronous replication due to user request",
-       sim::kErrorNote);
   LWLockAcquire(sync_rep.SyncRepLock);
   sync_rep.SyncRepQueue.store_part([&](SyncRep::Queue& queue) {
     std::erase_if(queue, [&](const SyncRepWaiter& each) { return each.proc == me.proc.number; });
