@@ -23,11 +23,7 @@ template <class Item>
 Json as_json(const std::vector<Item>& items);
 
 JsonObject as_json(const PagePicture::Piece& piece) {
-  return JsonObject()
-      .add("record", to_string(piece.record))
-      .add("from", piece.from)
-      .add("to", piece.to)
-      .add("leftover", piece.leftover);
+  return JsonObject().add("from", piece.from).add("to", piece.to).add("leftover", piece.leftover);
 }
 
 JsonObject as_json(const PagePicture& page) {

@@ -11,7 +11,6 @@ namespace walsim::cli {
 
 struct PagePicture {
   struct Piece {
-    model::Lsn record;
     model::Size from = 0;
     model::Size to = 0;
     bool leftover = false;  // from an earlier use of the page's place

@@ -54,7 +54,7 @@ PagePicture page_from(const Structure& data) {
     const bool is_first = record == page.pieces[0].record.inserted_at &&
                           page.pieces[0].offset <= model::SizeOfXLogLongPHD;
     const bool leftover = picture.address && record < *picture.address && !is_first;
-    picture.pieces.push_back({record, piece.offset, piece.end(), leftover});
+    picture.pieces.push_back({piece.offset, piece.end(), leftover});
   }
   return picture;
 }

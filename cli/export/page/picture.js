@@ -27,9 +27,8 @@ function drawPage(page, place) {
               {left: percent(piece.from), width: percent(piece.to - piece.from)})),
       make('span', label));
   box.title = page.text;
-  const leftovers = page.pieces.filter((piece) => piece.leftover).map((piece) => piece.record);
   const remark = isOld ? `left over where ${lsnText(place)} belongs` :
-                         leftovers.length > 0 && `with older records: ${leftovers.join(', ')}`;
+                         page.pieces.some((piece) => piece.leftover) && 'with older records';
   return make(
       'div', flagged(box, {blank, torn: page.torn}),
       page.torn && make('div.cause.bad', 'torn by the crash'),
