@@ -106,20 +106,26 @@ ExitCode show_as_saved(const sim::Trace& saved, const std::string& why,
   return exit_code(Verdict::diverged);
 }
 
+// Nothing if the trace is to be run, which any option that changes the run asks for.
+std::optional<ExitCode> show_if_not_runnable(const sim::Trace& saved, const std::string& format,
+                                             const Arguments& arguments) {
+  const auto is_given = [&](const Option& option) { return arguments.has(option); };
+  if (std::ranges::any_of(std::array{kSet, kBug, kProperty, kPgConfig, kKnown, kStopAt}, is_given))
+    return std::nullopt;
+  const std::string why = why_not_runnable(saved);
+  if (why.empty()) return std::nullopt;
+  if (format != "text") return export_as_saved(format, saved, why, arguments);
+  // A name that is nearly a known one is a slip, and another build can follow a server's trace.
+  if (why.ends_with('?') || saved.build) return std::nullopt;
+  return show_as_saved(saved, why, arguments);
+}
+
 ExitCode run_replay_command(const Arguments& arguments) {
   const std::string format = arguments.value(kFormat).value_or("text");
   const std::string& path = arguments.operands[0];
   const sim::Allowance allowance(limits_of(arguments));
   sim::Trace saved = read_trace_file(path);
-  const auto is_given = [&](const Option& option) { return arguments.has(option); };
-  if (std::ranges::none_of(std::array{kSet, kBug, kProperty, kPgConfig, kKnown, kStopAt},
-                           is_given)) {
-    const std::string why = why_not_runnable(saved);
-    if (!why.empty() && format != "text") return export_as_saved(format, saved, why, arguments);
-    // A name that is nearly a known one is a slip, and another build can follow a server's trace.
-    if (!why.empty() && !why.ends_with('?') && !saved.build)
-      return show_as_saved(saved, why, arguments);
-  }
+  if (const auto shown = show_if_not_runnable(saved, format, arguments)) return *shown;
   Scenario base = at_place(path, [&] { return scenario_of(saved); });
   attach_server(base, arguments);
   const std::optional<sim::Divergence> adapted = adapt(saved, base);

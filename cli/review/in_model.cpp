@@ -193,15 +193,15 @@ class ModelReviewer {
 
 // Throws what the first scenario says against a setting, if all say something.
 void refuse_if_nobody_takes(const Assignment& setting, const std::vector<Scenario>& scenarios) {
-  std::optional<sim::InputError> complaint;
+  std::string complaint;
   for (Scenario scenario : scenarios) {
     try {
       return scenario.apply({setting});
     } catch (const sim::InputError& error) {
-      if (!complaint || has_setting(scenario, setting)) complaint = error;
+      if (complaint.empty() || has_setting(scenario, setting)) complaint = error.what();
     }
   }
-  throw complaint.value();
+  throw sim::InputError(complaint);
 }
 
 }  // namespace

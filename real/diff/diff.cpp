@@ -50,6 +50,13 @@ std::string path_in(std::string_view header) {
   return path.starts_with("a/") || path.starts_with("b/") ? path.substr(2) : path;
 }
 
+// Stands for a line past the file's end, given how many each side of the hunk lacks. Editors take
+// empty lines of context from there, and any other loss gets a mark that is refused.
+std::string lost_line(std::size_t before, std::size_t after) {
+  constexpr std::size_t kContext = 3;
+  return before == after && before <= kContext ? " " : "?";
+}
+
 // `at` is the index of its first line, and becomes that of the line after it.
 Hunk read_hunk(const Lines& lines, std::size_t& at) {
   static const std::regex form(R"(@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?)");
@@ -64,13 +71,11 @@ Hunk read_hunk(const Lines& lines, std::size_t& at) {
   };
   Hunk hunk{{start(1)}, {start(3)}, parts.suffix()};
   while (hunk.before.lines.size() < count(2) || hunk.after.lines.size() < count(4)) {
-    // Editors and mailers take the space from an empty line, and empty lines from the end.
-    const bool lacks_only_context =
-        count(2) - hunk.before.lines.size() == count(4) - hunk.after.lines.size();
     std::string line = at < lines.size() ? lines[at++]
-                       : lacks_only_context && count(2) <= hunk.before.lines.size() + 3 ? " "
-                                                                                        : "?";
+                                         : lost_line(count(2) - hunk.before.lines.size(),
+                                                     count(4) - hunk.after.lines.size());
     if (line.starts_with('\\')) continue;
+    // Editors and mailers take the space from an empty line.
     if (line.empty() || line.front() == '\t') line.insert(0, " ");
     if (line.front() == ' ' || line.front() == '-') hunk.before.lines.push_back(line.substr(1));
     if (line.front() == ' ' || line.front() == '+') hunk.after.lines.push_back(line.substr(1));
@@ -78,8 +83,7 @@ Hunk read_hunk(const Lines& lines, std::size_t& at) {
         hunk.before.lines.size() > count(2) || hunk.after.lines.size() > count(4)) {
       throw InputError(
           fmt::format("line {}: the hunk of line {} does not have as many lines as it says. Was "
-                      "the diff cut short, or "
-                      "were its lines wrapped?",
+                      "the diff cut short, or were its lines wrapped?",
                       at, first + 1));
     }
     hunk.marked.push_back(std::move(line));
