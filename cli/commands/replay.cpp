@@ -77,6 +77,8 @@ Report run_with_changes(const Scenario& scenario, const sim::Trace& saved) {
   return report;
 }
 
+constexpr const char* kAnotherBuild = "the PostgreSQL on the PATH is another build";
+
 // A user's own program may have models, settings and properties that this one lacks, and a server's
 // trace needs its build.
 std::string why_not_runnable(const sim::Trace& saved) {
@@ -84,9 +86,7 @@ std::string why_not_runnable(const sim::Trace& saved) {
     Scenario scenario = scenario_of(saved);
     attach_server(scenario, {});
     const auto& platform = scenario.experiment.platform;
-    return platform && platform->build != saved.build
-               ? "the PostgreSQL on the PATH is another build"
-               : "";
+    return platform && platform->build != saved.build ? kAnotherBuild : "";
   } catch (const sim::InputError& error) {
     return error.what();
   }
@@ -116,7 +116,7 @@ std::optional<ExitCode> show_if_not_runnable(const sim::Trace& saved, const std:
   if (why.empty()) return std::nullopt;
   if (format != "text") return export_as_saved(format, saved, why, arguments);
   // A name that is nearly a known one is a slip, and another build can follow a server's trace.
-  if (why.ends_with('?') || saved.build) return std::nullopt;
+  if (why.ends_with('?') || why == kAnotherBuild) return std::nullopt;
   return show_as_saved(saved, why, arguments);
 }
 

@@ -158,6 +158,14 @@ TEST_F(Exports, ATraceThatNoLongerReplaysIsStillShown) {
   EXPECT_TRUE(says(read("old.html"), {"not run again"}));
 }
 
+TEST_F(Exports, AServersTraceIsShownWhereThereIsNoServer) {
+  const std::string trace = WALSIM_TRACES "/real/crash-restart-hangs.trace.json";
+  const Result result =
+      finish(start({"/usr/bin/env", "PATH=/nonexistent", program_path(), "replay", trace}));
+  EXPECT_EQ(result.code, 4);
+  EXPECT_TRUE(says(result.out, {"no-deadlock is violated", "as it was saved", "kills inserter1"}));
+}
+
 TEST_F(Exports, AGraphThatIsTooLargeIsNotWritten) {
   const Result result = walsim(
       {"check", "two-phase-commit", "--set", "managers=7", "--threads", "1", "--graph", "g.dot"});
