@@ -61,13 +61,13 @@ Assignments undoing(const Assignments& patch, const Scenario& patched) {
 struct Contrast {
   // Whether nothing came of this setting, which the model may know by another name.
   [[nodiscard]] bool is_unused(const Assignment& setting, const Report& report) const {
-    const auto is_listed = [&](const auto& change) {
-      return std::ranges::count(report.unused, change.first) > 0;
+    const auto is_listed = [&](const std::string& name) {
+      return std::ranges::count(report.unused, name) > 0;
     };
-    return is_listed(std::pair(setting.name, "")) ||
+    return is_listed(setting.name) ||
            std::ranges::all_of(
                changes_between(unpatched.experiment.settings, patched.experiment.settings),
-               is_listed);
+               [&](const auto& change) { return is_listed(change.first); });
   }
 
   Scenario patched;

@@ -25,11 +25,10 @@ void add_lines(JsonObject& object, const BuildReview& review) {
   const auto if_known = [&](std::size_t count) {
     return review.focus.knows_lines ? std::optional(count) : std::nullopt;
   };
-  const auto idle = static_cast<std::size_t>(std::ranges::count(review.runs_by_line, 0U));
   object.add("server", to_json(review.build))
       .add("baseline", review.baseline ? to_json(*review.baseline) : sim::Json{"null"})
       .add("lines_changed", if_known(lines.size()))
-      .add("lines_run", if_known(lines.size() - idle))
+      .add("lines_run", if_known(lines.size() - review.idle_lines()))
       .add("lines", lines);
 }
 

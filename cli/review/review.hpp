@@ -1,6 +1,7 @@
 // All that `review` has learnt about one patch.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,10 @@ struct RunPair {
 };
 
 struct BuildReview {
+  [[nodiscard]] std::size_t idle_lines() const {
+    return static_cast<std::size_t>(std::ranges::count(runs_by_line, 0U));
+  }
+
   sim::Build build;
   std::optional<sim::Build> baseline;
   real::Focus focus;

@@ -152,6 +152,7 @@ std::string functions_text(const std::vector<ChangedFunction>& functions) {
 }
 
 std::string model_text(const Review& review) {
+  if (review.model_patch.empty()) return "";
   Names exhaustive;
   Names sampled;
   for (const RunPair& pair : review.pairs) {
@@ -168,7 +169,6 @@ std::string model_text(const Review& review) {
         "holds in every schedule of {}, within the bounds that `walsim check` prints for each",
         some_of(exhaustive, kMostNames)));
   if (!sampled.empty()) parts.push_back("nothing found in " + sim::join(sampled, ", "));
-  if (review.model_patch.empty()) return "";
   if (parts.empty()) parts.emplace_back("no scenario passed");
   return item(fmt::format("The model with {}: {}.", review.model_patch, sim::join(parts, "; ")));
 }
@@ -204,7 +204,7 @@ std::string build_text(const Review& review) {
   std::string text = item(fmt::format(
       "The build: {}. These are samples, with one process at a time.", sim::join(parts, ", ")));
   const BuildReview& build = *review.build;
-  const auto idle = static_cast<std::size_t>(std::ranges::count(build.runs_by_line, 0U));
+  const std::size_t idle = build.idle_lines();
   if (const std::size_t all = build.focus.lines.size(); idle < all) {
     text += item(fmt::format("{} of {} ran: {}.", all - idle,
                              build.focus.knows_lines
@@ -218,7 +218,7 @@ std::string build_text(const Review& review) {
 }
 
 std::string idle_lines_text(const BuildReview& build) {
-  const auto idle = static_cast<std::size_t>(std::ranges::count(build.runs_by_line, 0U));
+  const std::size_t idle = build.idle_lines();
   if (idle == 0) return "";
   if (idle > kMostLines || !build.focus.knows_lines)
     return item("Changed, and never ran: " + lines_text(build, false, 4 * kMostNames) + ".");
